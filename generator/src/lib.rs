@@ -1,5 +1,8 @@
 //! Generates a typed Rust client from an OpenAPI document.
 
 pub mod diagnostic;
+pub mod ir;
 pub mod load;
+pub mod names;
+pub mod normalise;
 pub mod settings;

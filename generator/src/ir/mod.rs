@@ -1,0 +1,3 @@
+//! What the document means, with every name and cost settled.
+
+pub mod types;

@@ -1,0 +1,9 @@
+//! Reads OpenAPI 3.0 and 3.1 in one form, a piece at a time, so that each problem has its pointer.
+
+mod node;
+mod reference;
+mod schema;
+
+pub use node::Node;
+pub use reference::Source;
+pub use schema::{Branches, Kinds, Schema};
