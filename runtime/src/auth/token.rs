@@ -1,0 +1,131 @@
+//! Secrets that are sent as they are: bearer tokens, passwords and plain API keys.
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::header::{AUTHORIZATION, COOKIE, HeaderName, HeaderValue};
+use secrecy::{ExposeSecret, SecretString};
+use zeroize::Zeroizing;
+
+use super::credential_error;
+use crate::{Error, KeyPlace, Scheme};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum TokenKind {
+    Admin,
+    Bearer,
+    Basic,
+    ApiKey,
+}
+
+#[derive(Clone)]
+pub(super) struct Token {
+    pub kind: TokenKind,
+    /// The one scheme that it is for, or `None` for every scheme of its kind.
+    pub scheme: Option<String>,
+    text: SecretString,
+}
+
+impl Token {
+    pub fn new(kind: TokenKind, scheme: Option<&str>, text: &str) -> Result<Self, Error> {
+        let text = text.trim();
+        if text.is_empty() || text.chars().any(|c| !c.is_ascii() || c.is_control()) {
+            return Err(credential_error(
+                "a token or key must be printable ASCII on one line, and not empty",
+            ));
+        }
+        Ok(Self {
+            kind,
+            scheme: scheme.map(str::to_owned),
+            text: text.into(),
+        })
+    }
+
+    pub fn basic(user: &str, password: &str) -> Result<Self, Error> {
+        if user.contains(':') {
+            return Err(credential_error("a user name cannot hold `:`"));
+        }
+        let pair = Zeroizing::new([user, password].join(":"));
+        Self::new(
+            TokenKind::Basic,
+            None,
+            &Zeroizing::new(STANDARD.encode(&*pair)),
+        )
+    }
+
+    pub fn expose(&self) -> &str {
+        self.text.expose_secret()
+    }
+
+    pub fn fits(&self, scheme: Scheme) -> bool {
+        let (kind, name) = match scheme {
+            Scheme::Admin => return self.kind == TokenKind::Admin,
+            Scheme::Bearer(name) => (TokenKind::Bearer, name),
+            Scheme::Basic(name) => (TokenKind::Basic, name),
+            Scheme::ApiKey { scheme, .. } => (TokenKind::ApiKey, scheme),
+            Scheme::Hmac | Scheme::Agent | Scheme::Wallet => return false,
+        };
+        self.kind == kind && self.scheme.as_ref().is_none_or(|own| own == name)
+    }
+
+    pub fn attach(&self, scheme: Scheme, http: &mut reqwest::Request) -> Result<(), Error> {
+        let text = self.expose();
+        let (name, value) = match scheme {
+            Scheme::ApiKey {
+                place: KeyPlace::Query,
+                name,
+                ..
+            } => {
+                let [name, text] = [name, text].map(|part| utf8_percent_encode(part, RESERVED));
+                let others = http
+                    .url()
+                    .query()
+                    .map_or(String::new(), |query| format!("{query}&"));
+                http.url_mut()
+                    .set_query(Some(&format!("{others}{name}={text}")));
+                return Ok(());
+            }
+            Scheme::ApiKey {
+                place: KeyPlace::Cookie,
+                ..
+            } if text.contains(';') => {
+                return Err(credential_error(
+                    "a key that travels in a cookie cannot hold `;`",
+                ));
+            }
+            Scheme::ApiKey {
+                place: KeyPlace::Cookie,
+                name,
+                ..
+            } => {
+                let others = http
+                    .headers()
+                    .get(COOKIE)
+                    .and_then(|cookies| cookies.to_str().ok());
+                (
+                    Ok(COOKIE),
+                    format!(
+                        "{}{name}={text}",
+                        others.map_or(String::new(), |cookies| format!("{cookies}; "))
+                    ),
+                )
+            }
+            Scheme::ApiKey { name, .. } => (HeaderName::try_from(name), text.to_owned()),
+            Scheme::Basic(_) => (Ok(AUTHORIZATION), format!("Basic {text}")),
+            _ => (Ok(AUTHORIZATION), format!("Bearer {text}")),
+        };
+        let (Ok(name), Ok(mut value)) = (name, HeaderValue::try_from(value)) else {
+            return Err(credential_error(format_args!(
+                "{scheme:?} has a name that HTTP does not allow"
+            )));
+        };
+        value.set_sensitive(true);
+        http.headers_mut().insert(name, value);
+        Ok(())
+    }
+}

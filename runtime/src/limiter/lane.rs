@@ -1,0 +1,354 @@
+//! The client's copy of one server bucket. Time is an argument, and nothing here waits.
+//!
+//! A call's weight is held while it is in flight and debited when its answer arrives. That assumes the latest
+//! possible arrival for old calls and the earliest for a new one, so no delay can get a sole client refused.
+
+use std::{collections::VecDeque, time::Duration};
+
+use tokio::time::Instant;
+
+use super::{BucketSnapshot, meter::Meter, share::Share};
+use crate::gate::{Backlog, Rank, Resource};
+
+/// How long a call that got no answer stays held, since it may still be on its way to the server.
+const STRAGGLER: Duration = Duration::from_millis(250);
+
+/// A call's request for budget.
+pub(crate) struct Ask {
+    pub weight: u32,
+    pub rank: Rank,
+    pub deadline: Instant,
+}
+
+/// Budget set aside for one call.
+pub(crate) struct Hold {
+    weight: u32,
+    charge: u32,
+    rank: Rank,
+    mark: Mark,
+}
+
+/// The lane as a call left, against which its reading is judged.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    at: Instant,
+    spare: i64,
+    admitted: u64,
+    settled: u64,
+}
+
+impl Mark {
+    /// For a call that left at `at` without passing through the lane: its reading can teach the limit, and no more.
+    pub fn outside(at: Instant) -> Self {
+        Self {
+            at,
+            spare: 0,
+            admitted: 0,
+            settled: 0,
+        }
+    }
+}
+
+/// What the server said of a bucket, in weight-1 tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Reading {
+    limit: u32,
+    remaining: u32,
+}
+
+impl Reading {
+    /// `None` for figures that no bucket can have.
+    pub fn new(limit: u32, remaining: u32) -> Option<Self> {
+        (limit > 0 && remaining <= limit).then_some(Self { limit, remaining })
+    }
+}
+
+pub(crate) struct Lane {
+    /// `None` while no limit is known.
+    meter: Option<Meter>,
+    /// The user's own limit, which the server's cannot raise.
+    ceiling: Option<u32>,
+    limit_changed_at: Option<Instant>,
+    share: Option<Share>,
+    held: u64,
+    stragglers: VecDeque<(Instant, u32)>,
+    in_flight: [u32; Rank::COUNT],
+    max_in_flight: u32,
+    paused_until: Instant,
+    learning_until: Option<Instant>,
+    admitted: u64,
+    settled: u64,
+    refusals: u64,
+}
+
+impl Lane {
+    pub fn new(guess: Option<u32>, ceiling: Option<u32>, max_in_flight: u32, now: Instant) -> Self {
+        let limit = guess.into_iter().chain(ceiling).min();
+        Self {
+            meter: limit.map(|limit| Meter::new(limit, limit.into(), now)),
+            ceiling,
+            limit_changed_at: None,
+            share: None,
+            held: 0,
+            stragglers: VecDeque::new(),
+            in_flight: [0; Rank::COUNT],
+            max_in_flight,
+            paused_until: now,
+            learning_until: None,
+            admitted: 0,
+            settled: 0,
+            refusals: 0,
+        }
+    }
+
+    pub fn limit(&self) -> Option<u32> {
+        self.meter.map(|meter| meter.rate())
+    }
+
+    pub fn is_paused(&self, now: Instant) -> bool {
+        now < self.paused_until
+    }
+
+    /// Keeps calls that can afford to wait from leaving on a guess before `until`, unless calls have left already.
+    pub fn await_limit(&mut self, until: Instant) {
+        if self.admitted == 0 {
+            self.learning_until = Some(until);
+        }
+    }
+
+    pub fn stop_awaiting_limit(&mut self) {
+        self.learning_until = None;
+    }
+
+    pub fn mark(&self, now: Instant) -> Mark {
+        Mark {
+            at: now,
+            spare: self.spare(now),
+            admitted: self.admitted,
+            settled: self.settled,
+        }
+    }
+
+    /// The call was answered and charged. Returns whether the limit changed.
+    pub fn settle(&mut self, hold: Hold, reading: Option<Reading>, now: Instant) -> bool {
+        self.release(&hold);
+        let charge = self.charge(hold.weight);
+        self.spend(charge, now);
+        match (reading, self.limit(), &mut self.share) {
+            (Some(reading), ..) => {
+                let mark = Mark {
+                    settled: hold.mark.settled + u64::from(charge),
+                    ..hold.mark
+                };
+                return self.read(mark, reading, charge, now);
+            }
+            (None, Some(limit), Some(share)) => share.probe(limit, self.settled, charge, now),
+            _ => {}
+        }
+        false
+    }
+
+    /// The call was sent and no answer will come.
+    pub fn abandon(&mut self, hold: Hold, now: Instant) {
+        self.in_flight[hold.rank as usize] -= 1;
+        self.stragglers.push_back((now + STRAGGLER, hold.charge));
+    }
+
+    /// Takes in a reading that cost nothing here. Returns whether the limit changed.
+    pub fn observe(&mut self, mark: Mark, reading: Reading, now: Instant) -> bool {
+        self.read(mark, reading, 0, now)
+    }
+
+    /// The server has no such bucket for this client.
+    pub fn lift(&mut self) {
+        if self.ceiling.is_none() {
+            (self.meter, self.share) = (None, None);
+        }
+    }
+
+    /// The server refused a call of `weight` for want of tokens in this bucket.
+    pub fn refuse(&mut self, weight: u32, pause: Duration, now: Instant) {
+        self.refusals += 1;
+        let same_burst = self.is_paused(now);
+        self.paused_until = self.paused_until.max(now + pause);
+        let charge = self.charge(weight);
+        if let Some(meter) = &mut self.meter {
+            meter.lower_to(0, now);
+            let rate = self
+                .share
+                .as_ref()
+                .map_or(meter.rate(), |share| share.pace().rate());
+            let rate = if same_burst { rate } else { rate / 2 };
+            self.share = Some(Share::new(rate.max(charge), charge, self.paused_until));
+        }
+    }
+
+    /// Tokens that are spent or promised and have not refilled yet.
+    pub fn outstanding(&self, now: Instant) -> u32 {
+        self.limit().map_or(0, |limit| {
+            (i64::from(limit) - self.spare(now))
+                .try_into()
+                .unwrap_or(limit)
+        })
+    }
+
+    /// Accounts for `tokens` that left through another lane but are charged to this one.
+    pub fn assume_sent(&mut self, tokens: u32, now: Instant) {
+        self.held += u64::from(tokens);
+        self.stragglers.push_back((now + STRAGGLER, tokens));
+    }
+
+    fn spend(&mut self, tokens: u32, now: Instant) {
+        self.settled += u64::from(tokens);
+        if let Some(meter) = &mut self.meter {
+            meter.debit(tokens, now);
+        }
+    }
+
+    /// How long until `weight` more tokens are free after `queued` others, if answers come at once.
+    pub fn wait(&mut self, weight: u32, queued: u64, now: Instant) -> Duration {
+        self.advance(now);
+        if weight == 0 {
+            return Duration::ZERO;
+        }
+        let charge = self.charge(weight);
+        let own = self
+            .meter
+            .map(|meter| meter.time_to(self.held + queued + u64::from(charge), now));
+        let pace = self.share.as_ref().map(Share::pace);
+        let shared =
+            pace.map(|pace| pace.time_to(queued + u64::from(charge.min(pace.rate())), now));
+        own.max(shared)
+            .unwrap_or_default()
+            .max(self.paused_until.saturating_duration_since(now))
+    }
+
+    pub fn snapshot(&mut self, backlog: Backlog, now: Instant) -> BucketSnapshot {
+        self.advance(now);
+        let shared = self
+            .share
+            .as_ref()
+            .map_or(i64::MAX, |share| share.pace().tokens(now));
+        let available = if self.is_paused(now) {
+            0
+        } else {
+            self.spare(now).min(shared).max(0) as u32
+        };
+        BucketSnapshot {
+            limit: self.limit(),
+            available: self.meter.map(|_| available),
+            waiting: backlog.calls,
+            in_flight: self.in_flight.iter().sum(),
+            weight_sent: self.settled,
+            refusals: self.refusals,
+            paused_for: self.paused_until.saturating_duration_since(now),
+            contested: self.share.is_some(),
+        }
+    }
+
+    /// The server charges at most one second of tokens, so that any call can go through.
+    fn charge(&self, weight: u32) -> u32 {
+        self.limit().map_or(weight, |limit| weight.min(limit))
+    }
+
+    /// The least that the server's bucket can hold, if nobody else spends from it.
+    fn spare(&self, now: Instant) -> i64 {
+        self.meter
+            .map_or(0, |meter| meter.tokens(now) - self.held as i64)
+    }
+
+    fn release(&mut self, hold: &Hold) {
+        self.in_flight[hold.rank as usize] -= 1;
+        self.held -= u64::from(hold.charge);
+    }
+
+    fn advance(&mut self, now: Instant) {
+        while let Some(&(due, charge)) = self.stragglers.front().filter(|(due, _)| *due <= now) {
+            self.stragglers.pop_front();
+            self.held -= u64::from(charge);
+            self.spend(charge, due);
+        }
+        if let Some(limit) = self.limit() {
+            self.share.take_if(|share| share.is_over(limit, now));
+        }
+    }
+
+    /// Adopts a new limit, or slows down where the reading proves that someone else spends.
+    fn read(&mut self, mark: Mark, reading: Reading, charge: u32, now: Instant) -> bool {
+        if self
+            .limit_changed_at
+            .is_some_and(|changed| mark.at < changed)
+        {
+            return false;
+        }
+        let limit = reading.limit.min(self.ceiling.unwrap_or(u32::MAX));
+        if self.limit() != Some(limit) {
+            // Calls answered since this one left may have reached the server after it.
+            let proven =
+                i64::from(reading.remaining) - self.settled.saturating_sub(mark.settled) as i64;
+            self.meter = Some(Meter::new(limit, proven.max(0), now));
+            self.share = None;
+            self.limit_changed_at = Some(now);
+            return true;
+        }
+        // `remaining` is rounded down, and may count every call admitted since this one left.
+        let alone = mark.spare - (self.admitted - mark.admitted) as i64;
+        let shortfall = u32::try_from(alone - i64::from(reading.remaining) - 1).unwrap_or(0);
+        if self.is_paused(now) || (shortfall == 0 && charge == 0) {
+            return false;
+        }
+        if shortfall > 0 {
+            self.share
+                .get_or_insert_with(|| Share::new(limit, reading.remaining, now));
+        }
+        if let Some(share) = &mut self.share {
+            share.follow(limit, shortfall, reading.remaining, charge, now);
+        }
+        false
+    }
+}
+
+impl Resource for Lane {
+    type Ask = Ask;
+    type Grant = Hold;
+
+    fn try_grant(&mut self, ask: &Ask, now: Instant) -> Result<Hold, Option<Instant>> {
+        let wait = self.wait(ask.weight, 0, now);
+        let learnt_at = self.learning_until.map(|until| until.min(ask.deadline));
+        if ask.weight > 0 && learnt_at.is_some_and(|learnt_at| now < learnt_at) {
+            return Err(learnt_at);
+        }
+        if self.in_flight[ask.rank as usize] >= self.max_in_flight {
+            return Err(None);
+        }
+        if !wait.is_zero() {
+            return Err(Some(now + wait));
+        }
+        let charge = self.charge(ask.weight);
+        self.in_flight[ask.rank as usize] += 1;
+        self.held += u64::from(charge);
+        self.admitted += u64::from(charge);
+        if let Some(share) = &mut self.share {
+            share.pace_mut().debit(charge, now);
+        }
+        Ok(Hold {
+            weight: ask.weight,
+            charge,
+            rank: ask.rank,
+            mark: self.mark(now),
+        })
+    }
+
+    fn give_back(&mut self, hold: Hold, now: Instant) {
+        self.release(&hold);
+        if !self.is_paused(now)
+            && let Some(share) = &mut self.share
+        {
+            share.pace_mut().credit(hold.charge, now);
+        }
+    }
+
+    fn load(&self, ask: &Ask) -> u32 {
+        self.charge(ask.weight)
+    }
+}

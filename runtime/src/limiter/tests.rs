@@ -1,0 +1,425 @@
+//! Each rule of the limiter on its own, in virtual time.
+
+use futures_util::future::{join, join_all};
+use reqwest::{StatusCode, header::HeaderMap};
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+
+use super::*;
+use crate::gate::Ticket;
+
+pub(super) const NEXUS: Api = Api {
+    version: "0.8.1",
+    nexus: true,
+    metered: true,
+};
+
+pub(super) fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+pub(super) fn headers(label: Option<&str>, limit: u32, remaining: u32) -> HeaderMap {
+    let mut headers = HeaderMap::new();
+    headers.insert("x-ratelimit-limit", limit.into());
+    headers.insert("x-ratelimit-remaining", remaining.into());
+    if let Some(label) = label {
+        headers.insert("x-ratelimit-bucket", label.parse().unwrap());
+    }
+    headers
+}
+
+/// A limiter on Pro figures, and a clock that starts with it.
+struct Rig {
+    limiter: Limiter,
+    start: Instant,
+}
+
+impl Rig {
+    fn new() -> Self {
+        Self::of(Limiter::new(NEXUS, &Limits::default(), None, None))
+    }
+
+    fn of(limiter: Limiter) -> Self {
+        Self {
+            limiter,
+            start: Instant::now(),
+        }
+    }
+
+    async fn within(&self, bucket: Bucket, weight: u32, max_wait: u64) -> Option<Permit<'_>> {
+        let payer = if matches!(bucket, Bucket::Ip | Bucket::Login) {
+            Payer::Anonymous
+        } else {
+            Payer::Key
+        };
+        let cost = Cost {
+            bucket,
+            weight,
+            payer,
+        };
+        let place = Place {
+            rank: cost.rank(),
+            ticket: Ticket::next(),
+        };
+        let mut permit = self
+            .limiter
+            .admit(cost, place, Instant::now() + ms(max_wait))
+            .await?;
+        permit.send(Instant::now());
+        Some(permit)
+    }
+
+    async fn send(&self, bucket: Bucket, weight: u32) -> Permit<'_> {
+        self.within(bucket, weight, 60_000).await.unwrap()
+    }
+
+    /// Makes a call that is answered at once, and returns when it left.
+    async fn call(&self, bucket: Bucket, weight: u32) -> u128 {
+        self.send(bucket, weight)
+            .await
+            .settle(StatusCode::OK, &HeaderMap::new());
+        self.start.elapsed().as_millis()
+    }
+
+    fn status(&self, status: Value) {
+        self.limiter.learn_status(
+            self.limiter.status_marks(),
+            Some(status.to_string().as_bytes()),
+        );
+    }
+
+    fn limits(&self) -> [u32; 5] {
+        Bucket::ALL.map(|bucket| self.limiter.snapshot(bucket).limit.unwrap())
+    }
+}
+
+fn full(limit: u32) -> Value {
+    json!({"limit": limit, "remaining": limit, "reset_at_ms": 0})
+}
+
+fn unlimited() -> Value {
+    json!({"tier": "Unlimited", "limit": null, "remaining": null, "reset_at_ms": null, "buckets": {}})
+}
+
+#[tokio::test(start_paused = true)]
+async fn waiters_leave_in_order_and_a_heavy_one_is_not_overtaken() {
+    let rig = Rig::new();
+    let left = join_all([20, 1, 10, 1, 500, 1].map(|weight| rig.call(Bucket::Order, weight))).await;
+    assert_eq!(left, [0, 50, 550, 600, 1_600, 1_650]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn weight_in_flight_does_not_refill_until_it_is_answered() {
+    let rig = Rig::new();
+    let slow = async {
+        let permit = rig.send(Bucket::Order, 20).await;
+        sleep(ms(700)).await;
+        permit.settle(StatusCode::OK, &HeaderMap::new());
+    };
+    assert_eq!(join(slow, rig.call(Bucket::Order, 1)).await.1, 750);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_empty_paused_and_busy_order_bucket_delays_no_other() {
+    let rig = Rig::of(Limiter::new(
+        NEXUS,
+        &Limits {
+            max_in_flight: 2,
+            ..Limits::default()
+        },
+        None,
+        None,
+    ));
+    let (refused, _stalled) = (
+        rig.send(Bucket::Order, 10).await,
+        rig.send(Bucket::Order, 1).await,
+    );
+    assert!(
+        rig.within(Bucket::Order, 1, 0).await.is_none(),
+        "two calls are in flight"
+    );
+    assert!(refused.refuse(Some(LaneId::Order), ms(5_000), &HeaderMap::new()));
+    let left = join_all(Bucket::ALL.map(|bucket| rig.call(bucket, 1))).await;
+    assert_eq!(left, [0, 5_000, 0, 0, 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_dropped_waiter_costs_nothing_and_a_dropped_call_is_debited() {
+    let rig = Rig::new();
+    rig.call(Bucket::Order, 20).await;
+    let dropped = timeout(ms(100), rig.send(Bucket::Order, 20));
+    assert_eq!(join(dropped, rig.call(Bucket::Order, 2)).await.1, 100);
+    drop(rig.send(Bucket::Cancel, 20).await);
+    assert_eq!(rig.call(Bucket::Cancel, 1).await, 400);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_waiter_that_nobody_polls_does_not_hold_up_the_queue() {
+    let rig = Rig::new();
+    rig.call(Bucket::Order, 20).await;
+    let mut forgotten = Box::pin(rig.call(Bucket::Order, 1));
+    assert!(timeout(ms(1), &mut forgotten).await.is_err());
+    assert_eq!(rig.call(Bucket::Order, 1).await, 100);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_wait_can_be_foreseen_and_is_bounded() {
+    let rig = Rig::new();
+    let expected = |weight| {
+        rig.limiter.expected_wait(Cost {
+            bucket: Bucket::Order,
+            weight,
+            payer: Payer::Key,
+        })
+    };
+    assert_eq!(expected(20), ms(0));
+    rig.call(Bucket::Order, 20).await;
+    let behind_ten = async {
+        (
+            expected(4),
+            rig.limiter.snapshot(Bucket::Order).waiting,
+            rig.call(Bucket::Order, 4).await,
+        )
+    };
+    assert_eq!(
+        join(rig.call(Bucket::Order, 10), behind_ten).await.1,
+        (ms(700), 1, 700)
+    );
+    assert!(rig.within(Bucket::Order, 10, 499).await.is_none());
+    assert_eq!(rig.start.elapsed(), ms(1_199));
+}
+
+#[tokio::test(start_paused = true)]
+async fn after_a_429_the_queue_drains_without_a_burst() {
+    let rig = Rig::new();
+    rig.send(Bucket::Order, 1)
+        .await
+        .refuse(None, ms(2_000), &HeaderMap::new());
+    let call = async {
+        for _ in 0..4 {
+            rig.send(Bucket::Order, 1)
+                .await
+                .settle(StatusCode::OK, &headers(Some("order"), 20, 19));
+        }
+    };
+    call.await;
+    assert_eq!(
+        (
+            rig.start.elapsed(),
+            rig.limiter.snapshot(Bucket::Order).refusals
+        ),
+        (ms(2_150), 1)
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_status_sets_each_limit() {
+    let buckets = json!({"owner": full(2_000), "order": full(2_000), "cancel": full(2_000)});
+    let mut old_key = buckets.clone();
+    old_key["key"] = full(20);
+    for (name, status, want) in [
+        (
+            "a market maker",
+            json!({"tier": "marketmaker", "buckets": buckets}),
+            [2_000, 2_000, 2_000, 50, 5],
+        ),
+        (
+            "with an old key",
+            json!({"tier": "MarketMaker", "buckets": old_key}),
+            [20, 2_000, 2_000, 50, 5],
+        ),
+        (
+            "an older gateway",
+            json!({"tier": "pro", "limit": 8, "remaining": 8}),
+            [8, 8, 8, 50, 5],
+        ),
+        (
+            "and an old key",
+            json!({"tier": "market_maker", "limit": 20, "remaining": 20}),
+            [20, 2_000, 2_000, 50, 5],
+        ),
+        ("unlimited", unlimited(), [50, 50, 50, 50, 5]),
+        (
+            "nonsense",
+            json!({"tier": "pro", "limit": 0, "remaining": 9}),
+            [20, 20, 20, 50, 5],
+        ),
+        ("not a status", json!([]), [20, 20, 20, 50, 5]),
+    ] {
+        let rig = Rig::new();
+        rig.status(status);
+        assert_eq!(rig.limits(), want, "{name}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_calls_that_can_wait_wait_for_the_first_status() {
+    for (answered_at, want) in [(300, 300), (9_000, 2_000)] {
+        let rig = Rig::new();
+        assert!(
+            rig.limiter.claim_status(Instant::now()) && !rig.limiter.claim_status(Instant::now())
+        );
+        assert!(rig.within(Bucket::Order, 1, 0).await.is_some());
+        let fails = async {
+            sleep(ms(answered_at)).await;
+            rig.limiter.learn_status(rig.limiter.status_marks(), None);
+        };
+        let (left, ()) = join(
+            join_all(Bucket::ALL.map(|bucket| rig.call(bucket, 1))),
+            fails,
+        )
+        .await;
+        assert_eq!(left, [want, want, 0, 0, 0]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn headers_teach_only_the_bucket_that_they_describe() {
+    for (name, bucket, status, label, limit, want) in [
+        (
+            "a promotion",
+            Bucket::Order,
+            201,
+            Some("order"),
+            2_000,
+            [20, 2_000, 20, 50, 5],
+        ),
+        (
+            "a lower key",
+            Bucket::Request,
+            200,
+            Some("key"),
+            9,
+            [9, 20, 20, 50, 5],
+        ),
+        (
+            "no label on a read",
+            Bucket::Request,
+            200,
+            None,
+            30,
+            [30, 20, 20, 50, 5],
+        ),
+        (
+            "no label on an order",
+            Bucket::Order,
+            201,
+            None,
+            2_000,
+            [20, 20, 20, 50, 5],
+        ),
+        (
+            "the address's figures on a 401",
+            Bucket::Request,
+            401,
+            None,
+            50,
+            [20, 20, 20, 50, 5],
+        ),
+        (
+            "another bucket's label",
+            Bucket::Request,
+            401,
+            Some("ip"),
+            40,
+            [20, 20, 20, 40, 5],
+        ),
+        (
+            "an unknown label",
+            Bucket::Request,
+            200,
+            Some("new"),
+            99,
+            [20, 20, 20, 50, 5],
+        ),
+        (
+            "a limit of nothing",
+            Bucket::Cancel,
+            200,
+            Some("cancel"),
+            0,
+            [20, 20, 20, 50, 5],
+        ),
+    ] {
+        let rig = Rig::new();
+        rig.send(bucket, 1).await.settle(
+            StatusCode::from_u16(status).unwrap(),
+            &headers(label, limit, 0),
+        );
+        assert_eq!(rig.limits(), want, "{name}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_late_answer_does_not_bring_back_an_old_limit() {
+    let rig = Rig::new();
+    let (slow, fast) = (
+        rig.send(Bucket::Order, 1).await,
+        rig.send(Bucket::Order, 1).await,
+    );
+    sleep(ms(10)).await;
+    fast.settle(StatusCode::OK, &headers(Some("order"), 5, 4));
+    slow.settle(StatusCode::OK, &headers(Some("order"), 20, 19));
+    assert_eq!(rig.limits()[1], 5);
+}
+
+#[tokio::test(start_paused = true)]
+async fn unlimited_calls_share_the_ip_bucket_with_cancels_first() {
+    let rig = Rig::new();
+    rig.status(unlimited());
+    rig.call(Bucket::Ip, 50).await;
+    let left = join_all(
+        [Bucket::Request, Bucket::Order, Bucket::Cancel].map(|bucket| rig.call(bucket, 1)),
+    )
+    .await;
+    assert_eq!(left, [40, 60, 20]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_users_limit_binds_below_the_servers_and_alone_paces_an_unmarked_api() {
+    let mut limits = Limits::default();
+    limits.ceilings[Bucket::Order as usize] = Some(10);
+    let rig = Rig::of(Limiter::new(
+        Api {
+            metered: false,
+            ..NEXUS
+        },
+        &limits,
+        None,
+        None,
+    ));
+    assert!(!rig.limiter.claim_status(Instant::now()));
+    let left = join_all(
+        [Bucket::Cancel, Bucket::Cancel, Bucket::Order, Bucket::Order]
+            .map(|bucket| rig.call(bucket, 99)),
+    )
+    .await;
+    assert_eq!(left, [0, 0, 0, 1_000]);
+
+    let rig = Rig::of(Limiter::new(NEXUS, &limits, None, None));
+    rig.status(json!({"tier": "marketmaker", "limit": 2_000, "remaining": 2_000}));
+    assert_eq!(rig.limits(), [2_000, 10, 2_000, 50, 5]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn clients_share_the_buckets_that_they_are_told_to() {
+    for (owner, address, want) in [
+        (true, false, [50, 0]),
+        (false, true, [0, 20]),
+        (false, false, [0, 0]),
+    ] {
+        let first = Rig::new();
+        let sibling = Some(&first.limiter);
+        let second = Rig::of(Limiter::new(
+            NEXUS,
+            &Limits::default(),
+            sibling.filter(|_| owner),
+            sibling.filter(|_| address),
+        ));
+        join(first.call(Bucket::Order, 99), first.call(Bucket::Ip, 99)).await;
+        assert_eq!(
+            join_all([second.call(Bucket::Order, 1), second.call(Bucket::Ip, 1)]).await,
+            want
+        );
+    }
+}

@@ -1,0 +1,70 @@
+//! A call and its answer, as plain data.
+
+use std::{fmt, time::Duration};
+
+use bytes::Bytes;
+use reqwest::{StatusCode, header::HeaderMap};
+
+use crate::Operation;
+
+/// One call, encoded but not yet signed.
+#[derive(Clone)]
+pub struct Request {
+    /// The operation that it calls.
+    pub operation: &'static Operation,
+    /// The percent-encoded path, without the base URL's prefix.
+    pub path: String,
+    /// The percent-encoded query, without the `?`.
+    pub query: String,
+    /// Headers other than credentials.
+    pub headers: HeaderMap,
+    /// The bytes to sign and send.
+    pub body: Option<Bytes>,
+    /// What the server will charge.
+    pub weight: u32,
+    /// Replaces the client's bound on waiting. Zero means now or never.
+    pub max_wait: Option<Duration>,
+}
+
+impl Request {
+    /// A call with no arguments, whose path is still the template.
+    pub fn new(operation: &'static Operation) -> Self {
+        Self {
+            operation,
+            path: operation.path.to_owned(),
+            query: String::new(),
+            headers: HeaderMap::new(),
+            body: None,
+            weight: operation.weight,
+            max_wait: None,
+        }
+    }
+}
+
+/// Leaves out the arguments, which may hold secrets.
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Request")
+            .field("operation", &self.operation.id)
+            .field("weight", &self.weight)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A body with the status and headers that it came with.
+#[derive(Clone, Debug)]
+pub struct Response<T> {
+    /// The HTTP status.
+    pub status: StatusCode,
+    /// The HTTP headers.
+    pub headers: HeaderMap,
+    /// The body.
+    pub body: T,
+}
+
+impl<T> Response<T> {
+    /// A header's value, if it is there and is text.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+}

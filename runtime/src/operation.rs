@@ -1,0 +1,163 @@
+//! The constants that a generated client hands to the engine.
+
+use std::{borrow::Cow, fmt};
+
+/// One of the independent budgets that calls are charged to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bucket {
+    /// Authenticated calls other than order writes: the lower of the server's `key` and `owner` buckets.
+    Request,
+    /// Placing, amending and previewing orders.
+    Order,
+    /// Cancelling orders.
+    Cancel,
+    /// Calls that need no credential, counted per address.
+    Ip,
+    /// Wallet login, counted per address.
+    Login,
+}
+
+impl Bucket {
+    /// Every bucket.
+    pub const ALL: [Self; 5] = [
+        Self::Request,
+        Self::Order,
+        Self::Cancel,
+        Self::Ip,
+        Self::Login,
+    ];
+
+    /// The lower-case name.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Request => "request",
+            Self::Order => "order",
+            Self::Cancel => "cancel",
+            Self::Ip => "ip",
+            Self::Login => "login",
+        }
+    }
+}
+
+impl fmt::Display for Bucket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+/// An HTTP method that OpenAPI can describe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Method {
+    /// `GET`
+    Get,
+    /// `PUT`
+    Put,
+    /// `POST`
+    Post,
+    /// `DELETE`
+    Delete,
+    /// `OPTIONS`
+    Options,
+    /// `HEAD`
+    Head,
+    /// `PATCH`
+    Patch,
+    /// `TRACE`
+    Trace,
+}
+
+impl Method {
+    /// The upper-case name, as sent and signed.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Get => "GET",
+            Self::Put => "PUT",
+            Self::Post => "POST",
+            Self::Delete => "DELETE",
+            Self::Options => "OPTIONS",
+            Self::Head => "HEAD",
+            Self::Patch => "PATCH",
+            Self::Trace => "TRACE",
+        }
+    }
+
+    pub(crate) const fn is_read(self) -> bool {
+        matches!(self, Self::Get | Self::Head | Self::Options)
+    }
+}
+
+/// A way to authenticate. The string in a variant is the scheme's name in the document.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scheme {
+    /// A Nexus API key.
+    Hmac,
+    /// A Nexus agent key.
+    Agent,
+    /// A signature by the wallet that owns a Nexus account.
+    Wallet,
+    /// A Nexus operator's secret.
+    Admin,
+    /// A bearer token, OAuth 2 and OpenID Connect included.
+    Bearer(&'static str),
+    /// A user name and password.
+    Basic(&'static str),
+    /// A key sent as it is.
+    ApiKey {
+        /// The scheme's name in the document.
+        scheme: &'static str,
+        /// Where the key travels.
+        place: KeyPlace,
+        /// The name of the header, query parameter or cookie.
+        name: &'static str,
+    },
+}
+
+/// Where an API key travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyPlace {
+    /// In a header.
+    Header,
+    /// In the query string.
+    Query,
+    /// In a cookie.
+    Cookie,
+}
+
+/// What the document says of one operation.
+#[derive(Debug)]
+pub struct Operation {
+    /// Its `operationId`.
+    pub id: &'static str,
+    /// Its method.
+    pub method: Method,
+    /// Its path template.
+    pub path: &'static str,
+    /// Its cost, or the least cost where a formula applies.
+    pub weight: u32,
+    /// The budget that it is charged to.
+    pub bucket: Bucket,
+    /// Alternative sets of credentials. An empty set makes credentials optional.
+    pub security: &'static [&'static [Scheme]],
+    /// The networks that serve it; empty means all.
+    pub networks: &'static [&'static str],
+}
+
+/// What the document says of the whole API.
+#[derive(Clone, Copy, Debug)]
+pub struct Api {
+    /// Its `info.version`.
+    pub version: &'static str,
+    /// Whether it is the Nexus Exchange.
+    pub nexus: bool,
+    /// Whether it has rate-limit markers. Without them only the user's limits pace calls.
+    pub metered: bool,
+}
+
+/// Where calls go.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// The Nexus network's name, such as `testnet`.
+    pub network: Option<&'static str>,
+    /// What each operation's path is appended to.
+    pub base_url: Cow<'static, str>,
+}
