@@ -176,11 +176,16 @@ impl<R: Resource> Gate<R> {
         let result = change(&mut state, now);
         let alarm = state.serve(now);
         drop(state);
-        // A task of its own, so that a waiter which nobody polls cannot hold up the queue.
-        if let Some(alarm) = alarm
-            && let Ok(runtime) = tokio::runtime::Handle::try_current()
-        {
-            let gate = Arc::downgrade(self);
+        if let Some(alarm) = alarm {
+            self.set_alarm(alarm);
+        }
+        result
+    }
+
+    /// Uses a task of its own, so that a waiter which nobody polls cannot hold up the queue.
+    fn set_alarm(self: &Arc<Self>, alarm: Instant) {
+        let gate = Arc::downgrade(self);
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
             runtime.spawn(async move {
                 sleep_until(alarm).await;
                 if let Some(gate) = gate.upgrade() {
@@ -188,7 +193,6 @@ impl<R: Resource> Gate<R> {
                 }
             });
         }
-        result
     }
 
     /// Waits for a grant, in order of `place`. Dropping the future gives up the place and costs nothing.

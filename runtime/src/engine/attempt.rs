@@ -106,7 +106,8 @@ impl<'a> Call<'a> {
         tracing::Span::current().record("wait_ms", (now - self.started).as_secs_f64() * 1e3);
         permit.send(now);
         let sent = self.shared.transport.send(http).await;
-        drop(turn);
+        // The key is free as soon as the server has seen the nonce, before the body is read.
+        turn.take();
         match sent {
             Ok(reply) => self.receive(permit, reply).await,
             Err(error) if error.outcome() == Outcome::NeverSent => {

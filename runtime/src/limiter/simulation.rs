@@ -294,13 +294,16 @@ async fn random_mix(seed: u64, debit_at_send: bool) -> u32 {
     });
     let client = Client::new(&world);
     let mut at = Instant::now();
-    // Cancels leave on Pro figures until the first status is in, which is more than a busy address has left.
-    if account.tier == Tier::Unlimited {
+    let bursts = Vec::from_iter((0..rng.u32(1..6)).map(|_| rng.choice(Bucket::ALL).unwrap()));
+    // The one documented exception: a cancel does not wait to learn that it shares the public reads' bucket.
+    if account.tier == Tier::Unlimited
+        && bursts.contains(&Bucket::Ip)
+        && bursts.contains(&Bucket::Cancel)
+    {
         client.call(at, Bucket::Request, 1).await.unwrap();
     }
     let mut calls = Vec::new();
-    for _ in 0..rng.u32(1..6) {
-        let bucket = rng.choice(Bucket::ALL).unwrap();
+    for bucket in bursts {
         let limit = account.tier.limit(bucket);
         let heaviest = rng.choice([1, 5, limit / 4, limit * 2]).unwrap();
         calls.extend((0..rng.u32(1..50)).map(|_| client.call(at, bucket, rng.u32(1..=heaviest))));
