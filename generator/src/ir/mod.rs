@@ -1,3 +1,52 @@
-//! What the document means, with every name and cost settled.
+//! An API with its names, types, costs and credentials settled: all that emitters and reports read.
 
+mod body;
+mod cost;
+mod operation;
+mod response;
 pub mod types;
+
+pub use body::{Body, BodyForm, Counted, Encoding, Part, PartKind};
+pub use cost::{Bucket, Cost, Formula, Operator, Term};
+pub use operation::{Method, Names, Operation, Output, Parameter, Place, Route, Scheme, SchemeKind, Style};
+pub use response::{Pagination, Payload, Response, Status};
+
+/// A whole API.
+#[derive(Clone, Debug)]
+pub struct Api {
+    /// The document's title.
+    pub title: String,
+    /// The document's version.
+    pub version: String,
+    /// The document's description.
+    pub docs: String,
+    /// The SHA-256 of the document.
+    pub sha256: String,
+    /// The SHA-256 of each overlay.
+    pub overlay_sha256: Vec<String>,
+    /// Whether it is the Nexus Exchange's.
+    pub nexus: bool,
+    /// Whether any operation has a rate-limit marker, selected or not.
+    pub metered: bool,
+    /// Where a Nexus API is served. Empty for any other.
+    pub networks: Vec<Network>,
+    /// Where any other API is served, with variables at their defaults.
+    pub servers: Vec<String>,
+    /// The selected operations, in the document's order.
+    pub operations: Vec<Operation>,
+    /// The named types.
+    pub types: types::Types,
+}
+
+/// A deployment of the Nexus Exchange.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Network {
+    /// Its name in the document.
+    pub name: String,
+    /// Its variant of the generated `Network`.
+    pub variant: String,
+    /// Where requests go.
+    pub base_url: String,
+    /// Whether its money is real. One that does not say is taken to be.
+    pub real_funds: bool,
+}
