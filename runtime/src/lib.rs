@@ -8,6 +8,7 @@
 
 mod auth;
 mod batches;
+pub mod call;
 mod engine;
 mod error;
 mod gate;
@@ -41,6 +42,7 @@ pub mod prelude {
     pub use crate::{
         auth::Credentials,
         batches::{cheapest_batches, send_in_batches},
+        call::{File, Items, Multipart, SecretJson},
         error::{Error, ErrorKind, Outcome},
         limiter::BucketSnapshot,
         message::Response,

@@ -1,0 +1,321 @@
+//! The request of a call, while its arguments and setters are being applied.
+
+use std::fmt;
+use std::time::Duration;
+
+use reqwest::header::{self, HeaderName, HeaderValue};
+use serde::Serialize;
+
+use super::style::{self, Escape, Style};
+use super::{Items, Multipart, Pending, Reply, Undecodable};
+use crate::{Bytes, Engine, Error, Operation, Request};
+
+/// Room for a typical JSON body, so that writing one does not reallocate.
+const BODY_CAPACITY: usize = 256;
+
+/// A request being built. A bad argument is remembered, and fails the call as never sent.
+#[derive(Clone)]
+#[must_use]
+pub struct Call {
+    engine: Engine,
+    request: Request,
+    parameters: Vec<Parameter>,
+    /// Kept apart from the headers, where a `content-type` of the caller's wins.
+    media_type: Option<HeaderValue>,
+    problem: Option<String>,
+}
+
+/// A parameter as it will be written, kept by name so that setting it again replaces it.
+#[derive(Clone)]
+struct Parameter {
+    place: Place,
+    name: &'static str,
+    text: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Query,
+    Cookie,
+}
+
+impl Call {
+    /// Starts a call of `operation`.
+    pub fn new(engine: &Engine, operation: &'static Operation) -> Self {
+        Self {
+            engine: engine.clone(),
+            request: Request::new(operation),
+            parameters: Vec::new(),
+            media_type: None,
+            problem: None,
+        }
+    }
+
+    /// Fills in `{name}` in the path.
+    pub fn path(self, name: &str, style: Style, value: &(impl Serialize + ?Sized)) -> Self {
+        self.parameter(name, serde_json::to_string(value), &|call, json| {
+            style::fill_path(&mut call.request.path, name, style, json)
+        })
+    }
+
+    /// Sets a query parameter.
+    pub fn query(
+        self,
+        name: &'static str,
+        style: Style,
+        value: &(impl Serialize + ?Sized),
+    ) -> Self {
+        self.parameter(name, serde_json::to_string(value), &|call, json| {
+            call.set(Place::Query, name, style, Escape::All, json)
+        })
+    }
+
+    /// Sets a query parameter that has `allowReserved`.
+    pub fn reserved_query(
+        self,
+        name: &'static str,
+        style: Style,
+        value: &(impl Serialize + ?Sized),
+    ) -> Self {
+        self.parameter(name, serde_json::to_string(value), &|call, json| {
+            call.set(Place::Query, name, style, Escape::KeepReserved, json)
+        })
+    }
+
+    /// Adds query text that is part of the operation's route, already percent-encoded.
+    pub fn fixed_query(mut self, text: &str) -> Self {
+        append(&mut self.request.query, "&", text);
+        self
+    }
+
+    /// Sets a cookie parameter.
+    pub fn cookie(
+        self,
+        name: &'static str,
+        style: Style,
+        value: &(impl Serialize + ?Sized),
+    ) -> Self {
+        self.parameter(name, serde_json::to_string(value), &|call, json| {
+            call.set(Place::Cookie, name, style, Escape::Cookie, json)
+        })
+    }
+
+    /// Sets a header parameter.
+    pub fn styled_header(
+        self,
+        name: &str,
+        style: Style,
+        value: &(impl Serialize + ?Sized),
+    ) -> Self {
+        self.parameter(name, serde_json::to_string(value), &|call, json| {
+            call.set_header(name, &style::expand(name, style, Escape::None, json)?)
+        })
+    }
+
+    /// Refuses the call if the query parameter `name` came out as nothing, as an empty list does.
+    /// Left out, a filter that the operation requires could widen it.
+    pub fn require(self, name: &str) -> Self {
+        let mut parameters = self.parameters.iter();
+        if parameters.any(|given| given.name == name && given.text.is_empty()) {
+            return self.refuse(name, "is required and cannot be empty");
+        }
+        self
+    }
+
+    /// Sets a header.
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        match self.set_header(name, value) {
+            Ok(()) => self,
+            Err(why) => self.refuse(&name.escape_debug().to_string(), why),
+        }
+    }
+
+    /// Sets a JSON body.
+    pub fn json(self, media_type: &'static str, body: &(impl Serialize + ?Sized)) -> Self {
+        let mut bytes = Vec::with_capacity(BODY_CAPACITY);
+        match serde_json::to_writer(&mut bytes, body) {
+            Ok(()) => self.bytes(media_type, bytes.into()),
+            Err(why) => self.refuse("body", why),
+        }
+    }
+
+    /// Sets a URL-encoded body. `styles` lists the properties that have an `encoding`.
+    pub fn form(
+        self,
+        media_type: &'static str,
+        styles: &[(&str, Style)],
+        body: &(impl Serialize + ?Sized),
+    ) -> Self {
+        let json = serde_json::to_string(body).map_err(|why| why.to_string());
+        match json.and_then(|json| style::form(styles, &json)) {
+            Ok(text) => self.bytes(media_type, text.into()),
+            Err(why) => self.refuse("body", why),
+        }
+    }
+
+    /// Sets a multipart body.
+    pub fn multipart(mut self, media_type: &str, body: Multipart) -> Self {
+        match body.finish(media_type) {
+            Ok((content_type, bytes)) => {
+                self.request.body = Some(bytes);
+                self.media_type = HeaderValue::try_from(content_type).ok();
+                self
+            }
+            Err(why) => self.refuse("body", why),
+        }
+    }
+
+    /// Sets a body that is sent as it is.
+    pub fn bytes(mut self, media_type: &'static str, body: Bytes) -> Self {
+        self.media_type = Some(HeaderValue::from_static(media_type));
+        self.request.body = Some(body);
+        self
+    }
+
+    /// Charges `weight` in place of the operation's constant.
+    pub fn weight(mut self, weight: u32) -> Self {
+        self.request.weight = weight;
+        self
+    }
+
+    /// Bounds the wait for budget.
+    pub fn max_wait(mut self, limit: Duration) -> Self {
+        self.request.max_wait = Some(limit);
+        self
+    }
+
+    /// How long the call would wait for budget now.
+    pub fn expected_wait(&self) -> Duration {
+        self.engine.expected_wait(&self.request)
+    }
+
+    /// Sends the call when the result is awaited, and decodes a 2xx reply with `decode`.
+    pub fn send<T>(self, decode: fn(&Reply) -> Result<T, Undecodable>) -> Pending<T> {
+        Pending::new(self.request.operation, self.execute(), decode)
+    }
+
+    /// Walks every page, passing the reply header `next` back as the query parameter `cursor`.
+    pub fn items<T: serde::de::DeserializeOwned>(
+        self,
+        cursor: &'static str,
+        next: &'static str,
+    ) -> Items<T> {
+        Items::new(self, cursor, next, super::json)
+    }
+
+    /// The query parameter `name` as it will be written, if it is set.
+    pub(super) fn query_text(&self, name: &str) -> Option<&str> {
+        let mut parameters = self.parameters.iter();
+        let found = parameters.find(|given| given.place == Place::Query && given.name == name)?;
+        Some(&found.text)
+    }
+
+    fn execute(mut self) -> super::pending::Execution {
+        let mut cookies = String::new();
+        for parameter in &self.parameters {
+            match parameter.place {
+                Place::Query => append(&mut self.request.query, "&", &parameter.text),
+                Place::Cookie => append(&mut cookies, "; ", &parameter.text),
+            }
+        }
+        if !cookies.is_empty() {
+            if let Some(own) = self.request.headers.get(header::COOKIE) {
+                append(&mut cookies, "; ", &String::from_utf8_lossy(own.as_bytes()));
+            }
+            self = self.header(header::COOKIE.as_str(), &cookies);
+        }
+        if let Some(media_type) = self.media_type {
+            let content_type = self.request.headers.entry(header::CONTENT_TYPE);
+            content_type.or_insert(media_type);
+        }
+        match self.problem {
+            None => self.engine.execute(self.request),
+            Some(why) => {
+                let error = Error::invalid(self.request.operation, why);
+                Box::pin(std::future::ready(Err(error)))
+            }
+        }
+    }
+
+    fn parameter(
+        mut self,
+        name: &str,
+        json: serde_json::Result<String>,
+        apply: &dyn Fn(&mut Self, &str) -> Result<(), String>,
+    ) -> Self {
+        let json = json.map_err(|why| why.to_string());
+        match json.and_then(|json| apply(&mut self, &json)) {
+            Ok(()) => self,
+            Err(why) => self.refuse(name, why),
+        }
+    }
+
+    fn set(
+        &mut self,
+        place: Place,
+        name: &'static str,
+        style: Style,
+        escape: Escape,
+        json: &str,
+    ) -> Result<(), String> {
+        let text = style::expand(name, style, escape, json)?;
+        self.parameters
+            .retain(|given| given.place != place || given.name != name);
+        self.parameters.push(Parameter { place, name, text });
+        Ok(())
+    }
+
+    fn set_header(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let name = HeaderName::try_from(name).map_err(|_| "is not a valid header name")?;
+        if name == header::CONTENT_LENGTH || name == header::TRANSFER_ENCODING {
+            return Err("follows from the body and cannot be set".into());
+        }
+        let mut value = HeaderValue::try_from(value)
+            .map_err(|_| "holds a line break or another character that a header cannot carry")?;
+        // Any header may be a credential, and this keeps it out of `Debug` output.
+        value.set_sensitive(true);
+        let inserted = self.request.headers.try_insert(name, value);
+        inserted.map_err(|_| "is one header too many")?;
+        Ok(())
+    }
+
+    fn refuse(mut self, what: &str, why: impl fmt::Display) -> Self {
+        self.problem
+            .get_or_insert_with(|| format!("`{what}`: {why}"));
+        self
+    }
+}
+
+/// Shows no argument, since any of them may be a secret.
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call")
+            .field("operation", &self.request.operation.id)
+            .field("weight", &self.request.weight)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Borrows a list of `String`s or `&str`s as one type that serializes.
+pub fn strs(list: &[impl AsRef<str>]) -> Vec<&str> {
+    list.iter().map(AsRef::as_ref).collect()
+}
+
+/// Gives `base_url` the path of a document's relative server URL, unless it has one of its own.
+pub fn or_base_path(base_url: String, path: &str) -> String {
+    match reqwest::Url::parse(&base_url) {
+        Ok(mut url) if url.path() == "/" => {
+            url.set_path(path);
+            url.into()
+        }
+        _ => base_url,
+    }
+}
+
+/// Adds `piece` to a list of pieces, unless it is empty.
+pub(super) fn append(list: &mut String, separator: &str, piece: &str) {
+    if !list.is_empty() && !piece.is_empty() {
+        list.push_str(separator);
+    }
+    list.push_str(piece);
+}
