@@ -23,7 +23,6 @@ pub(crate) struct Ask {
 /// Budget set aside for one call.
 pub(crate) struct Hold {
     weight: u32,
-    charge: u32,
     rank: Rank,
     mark: Mark,
 }
@@ -71,12 +70,16 @@ pub(crate) struct Lane {
     limit_changed_at: Option<Instant>,
     share: Option<Share>,
     held: u64,
+    /// The weights above 1 among those held.
+    held_heavy: Vec<u32>,
     stragglers: VecDeque<(Instant, u32)>,
     in_flight: [u32; Rank::COUNT],
     max_in_flight: u32,
     paused_until: Instant,
     learning_until: Option<Instant>,
+    /// Running totals of charges admitted and debited, and of the debited calls' uncapped weight.
     admitted: u64,
+    debited: u64,
     settled: u64,
     refusals: u64,
 }
@@ -90,12 +93,14 @@ impl Lane {
             limit_changed_at: None,
             share: None,
             held: 0,
+            held_heavy: Vec::new(),
             stragglers: VecDeque::new(),
             in_flight: [0; Rank::COUNT],
             max_in_flight,
             paused_until: now,
             learning_until: None,
             admitted: 0,
+            debited: 0,
             settled: 0,
             refusals: 0,
         }
@@ -132,17 +137,16 @@ impl Lane {
     /// The call was answered and charged. Returns whether the limit changed.
     pub fn settle(&mut self, hold: Hold, reading: Option<Reading>, now: Instant) -> bool {
         self.release(&hold);
-        let charge = self.charge(hold.weight);
-        self.spend(charge, now);
+        let charge = self.debit(hold.weight, now);
         match (reading, self.limit(), &mut self.share) {
             (Some(reading), ..) => {
                 let mark = Mark {
-                    settled: hold.mark.settled + u64::from(charge),
+                    settled: hold.mark.settled + u64::from(hold.weight),
                     ..hold.mark
                 };
                 return self.read(mark, reading, charge, now);
             }
-            (None, Some(limit), Some(share)) => share.probe(limit, self.settled, charge, now),
+            (None, Some(limit), Some(share)) => share.probe(limit, self.debited, charge, now),
             _ => {}
         }
         false
@@ -151,7 +155,7 @@ impl Lane {
     /// The call was sent and no answer will come.
     pub fn abandon(&mut self, hold: Hold, now: Instant) {
         self.in_flight[hold.rank as usize] -= 1;
-        self.stragglers.push_back((now + STRAGGLER, hold.charge));
+        self.stragglers.push_back((now + STRAGGLER, hold.weight));
     }
 
     /// Takes in a reading that cost nothing here. Returns whether the limit changed.
@@ -162,7 +166,7 @@ impl Lane {
     /// The server has no such bucket for this client.
     pub fn lift(&mut self) {
         if self.ceiling.is_none() {
-            (self.meter, self.share) = (None, None);
+            self.set_meter(None);
         }
     }
 
@@ -194,15 +198,8 @@ impl Lane {
 
     /// Accounts for `tokens` that left through another lane but are charged to this one.
     pub fn assume_sent(&mut self, tokens: u32, now: Instant) {
-        self.held += u64::from(tokens);
+        self.hold(tokens);
         self.stragglers.push_back((now + STRAGGLER, tokens));
-    }
-
-    fn spend(&mut self, tokens: u32, now: Instant) {
-        self.settled += u64::from(tokens);
-        if let Some(meter) = &mut self.meter {
-            meter.debit(tokens, now);
-        }
     }
 
     /// How long until `weight` more tokens are free after `queued` others, if answers come at once.
@@ -239,7 +236,7 @@ impl Lane {
             available: self.meter.map(|_| available),
             waiting: backlog.calls,
             in_flight: self.in_flight.iter().sum(),
-            weight_sent: self.settled,
+            weight_sent: self.debited,
             refusals: self.refusals,
             paused_for: self.paused_until.saturating_duration_since(now),
             contested: self.share.is_some(),
@@ -259,17 +256,63 @@ impl Lane {
 
     fn release(&mut self, hold: &Hold) {
         self.in_flight[hold.rank as usize] -= 1;
-        self.held -= u64::from(hold.charge);
+        self.unhold(hold.weight);
+    }
+
+    fn hold(&mut self, weight: u32) {
+        let charge = u64::from(self.charge(weight));
+        self.held += charge;
+        self.admitted += charge;
+        if weight > 1 {
+            self.held_heavy.push(weight);
+        }
+    }
+
+    fn unhold(&mut self, weight: u32) {
+        self.held -= u64::from(self.charge(weight));
+        if weight > 1
+            && let Some(index) = self.held_heavy.iter().position(|&held| held == weight)
+        {
+            self.held_heavy.swap_remove(index);
+        }
+    }
+
+    /// Changes the limit, and with it the cap on what calls in flight are charged.
+    fn set_meter(&mut self, meter: Option<Meter>) {
+        let heavy = std::mem::take(&mut self.held_heavy);
+        self.held -= heavy
+            .iter()
+            .map(|&weight| u64::from(self.charge(weight)))
+            .sum::<u64>();
+        (self.meter, self.share) = (meter, None);
+        heavy.into_iter().for_each(|weight| self.hold(weight));
+    }
+
+    /// Returns the charge.
+    fn debit(&mut self, weight: u32, now: Instant) -> u32 {
+        let charge = self.charge(weight);
+        self.debited += u64::from(charge);
+        self.settled += u64::from(weight);
+        if let Some(meter) = &mut self.meter {
+            meter.debit(charge, now);
+        }
+        charge
     }
 
     fn advance(&mut self, now: Instant) {
-        while let Some(&(due, charge)) = self.stragglers.front().filter(|(due, _)| *due <= now) {
+        while let Some(&(due, weight)) = self.stragglers.front().filter(|(due, _)| *due <= now) {
             self.stragglers.pop_front();
-            self.held -= u64::from(charge);
-            self.spend(charge, due);
+            self.unhold(weight);
+            self.debit(weight, due);
         }
-        if let Some(limit) = self.limit() {
-            self.share.take_if(|share| share.is_over(limit, now));
+        if let Some(meter) = &mut self.meter
+            && let Some(share) = self.share.take_if(|share| share.is_over(meter.rate(), now))
+        {
+            // The level has not counted the other spender, so what it saved up meanwhile is not there to burst with.
+            meter.lower_to(
+                (share.pace().tokens(now) + self.held as i64).max(0) as u32,
+                now,
+            );
         }
     }
 
@@ -286,8 +329,7 @@ impl Lane {
             // Calls answered since this one left may have reached the server after it.
             let proven =
                 i64::from(reading.remaining) - self.settled.saturating_sub(mark.settled) as i64;
-            self.meter = Some(Meter::new(limit, proven.max(0), now));
-            self.share = None;
+            self.set_meter(Some(Meter::new(limit, proven.max(0), now)));
             self.limit_changed_at = Some(now);
             return true;
         }
@@ -325,15 +367,13 @@ impl Resource for Lane {
             return Err(Some(now + wait));
         }
         let charge = self.charge(ask.weight);
+        self.hold(ask.weight);
         self.in_flight[ask.rank as usize] += 1;
-        self.held += u64::from(charge);
-        self.admitted += u64::from(charge);
         if let Some(share) = &mut self.share {
             share.pace_mut().debit(charge, now);
         }
         Ok(Hold {
             weight: ask.weight,
-            charge,
             rank: ask.rank,
             mark: self.mark(now),
         })
@@ -341,10 +381,11 @@ impl Resource for Lane {
 
     fn give_back(&mut self, hold: Hold, now: Instant) {
         self.release(&hold);
+        let charge = self.charge(hold.weight);
         if !self.is_paused(now)
             && let Some(share) = &mut self.share
         {
-            share.pace_mut().credit(hold.charge, now);
+            share.pace_mut().credit(charge, now);
         }
     }
 

@@ -130,7 +130,8 @@ impl<'a> Permit<'a> {
             return None;
         }
         let text = |name: &HeaderName| headers.get(name)?.to_str().ok();
-        let reading = Reading::new(text(&LIMIT)?.parse().ok()?, text(&REMAINING)?.parse().ok()?)?;
+        let stated = text(&LIMIT)?.parse().ok()?;
+        let reading = Reading::new(stated, text(&REMAINING)?.parse().ok()?)?;
         let limit = |id| {
             self.limiter
                 .lane(id)
@@ -144,7 +145,9 @@ impl<'a> Permit<'a> {
                 return None;
             }
             _ if self.cost.bucket != Bucket::Request => return None,
-            (None, [LaneId::Key, LaneId::Owner]) if limit(LaneId::Key) < limit(LaneId::Owner) => {
+            (None, [LaneId::Key, LaneId::Owner])
+                if limit(LaneId::Key) < limit(LaneId::Owner) && limit(LaneId::Owner) != stated =>
+            {
                 LaneId::Key
             }
             (None, [.., LaneId::Owner]) => LaneId::Owner,

@@ -295,11 +295,8 @@ async fn random_mix(seed: u64, debit_at_send: bool) -> u32 {
     let client = Client::new(&world);
     let mut at = Instant::now();
     let bursts = Vec::from_iter((0..rng.u32(1..6)).map(|_| rng.choice(Bucket::ALL).unwrap()));
-    // The one documented exception: a cancel does not wait to learn that it shares the public reads' bucket.
-    if account.tier == Tier::Unlimited
-        && bursts.contains(&Bucket::Ip)
-        && bursts.contains(&Bucket::Cancel)
-    {
+    // The one documented exception: a cancel does not wait to learn that its tier has no cancel bucket.
+    if account.tier == Tier::Unlimited && bursts.contains(&Bucket::Cancel) {
         client.call(at, Bucket::Request, 1).await.unwrap();
     }
     let mut calls = Vec::new();
@@ -316,7 +313,7 @@ async fn random_mix(seed: u64, debit_at_send: bool) -> u32 {
             .find(|&bucket| client.limiter.snapshot(bucket).contested);
         assert!(
             debit_at_send || contested.is_none(),
-            "seed {seed}: {contested:?} slowed down for nobody"
+            "seed {seed}, {account:?}: {contested:?} slowed down for nobody"
         );
     }
     world.refusals()
@@ -375,10 +372,6 @@ async fn unrelated_clients_divide_a_bucket_between_them() {
                 total as f64 * f64::from(weight) / f64::from(account.tier.limit(bucket)) - 1.0;
             let pace = perfect / volley(&clients, bucket, weight, calls).await;
             let refused = f64::from(world.refusals()) / total as f64;
-            println!(
-                "{account:?} {bucket} {} pace {pace:.2} refused {refused:.2}",
-                clients.len()
-            );
             assert!(
                 pace >= least_pace && refused < 0.25,
                 "{account:?} {bucket}, seed {seed}: pace {pace}, {refused} refused"
