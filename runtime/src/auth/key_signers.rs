@@ -37,7 +37,7 @@ enum Message {
     #[cfg(feature = "wallet")]
     Action(Action),
     #[cfg(feature = "wallet")]
-    Revocation(Box<Revocation>),
+    Revocation(Revocation),
 }
 
 impl KeySigners {
@@ -100,7 +100,7 @@ impl KeySigners {
         let as_agent = schemes.contains(&Scheme::Agent);
         #[cfg(feature = "wallet")]
         if let (Some((wallet, network, pool)), [Scheme::Wallet]) = (&self.wallet, schemes) {
-            let message = Message::Revocation(Box::new(wallet.revocation(*network, request)?));
+            let message = Message::Revocation(wallet.revocation(*network, request)?);
             return Ok(Some(KeyPlan { pool, message }));
         }
         let Some(pool) = &self.agents else {

@@ -135,13 +135,23 @@ impl Wallet {
         message.eip712_signing_hash(&self.domain(network)).0
     }
 
+    /// The EIP-712 digest that revokes `agent` on `network`.
+    pub fn revocation_digest(&self, network: &str, agent: Address, nonce: u64) -> [u8; 32] {
+        let message = RevokeAgentKey {
+            account: self.address().0.into(),
+            agent: agent.0.into(),
+            nonce,
+        };
+        message.eip712_signing_hash(&self.domain(network)).0
+    }
+
     pub(super) fn key(&self) -> &SigningKey {
         &self.key
     }
 
     pub(super) fn revocation(
         &self,
-        network: Option<&str>,
+        network: Option<&'static str>,
         request: &Signable<'_>,
     ) -> Result<Revocation, Error> {
         if Route::of(request.method, request.path) != Route::RevokeAgent {
@@ -149,12 +159,10 @@ impl Wallet {
                 "what a wallet signs for this operation is not published; use an API key",
             ));
         }
-        let agent = request.last_segment().parse()?;
         Ok(Revocation {
-            domain: self.domain(named(network)?),
-            chain_id: self.chain_id,
-            account: self.address(),
-            agent,
+            wallet: self.clone(),
+            network: named(network)?,
+            agent: request.last_segment().parse()?,
         })
     }
 
@@ -179,23 +187,12 @@ fn named(network: Option<&str>) -> Result<&str, Error> {
 
 /// One agent's revocation, short of its nonce.
 pub(super) struct Revocation {
-    domain: Eip712Domain,
-    chain_id: u64,
-    account: Address,
+    wallet: Wallet,
+    network: &'static str,
     agent: Address,
 }
 
 impl Revocation {
-    fn digest(&self, nonce: u64) -> [u8; 32] {
-        RevokeAgentKey {
-            account: self.account.0.into(),
-            agent: self.agent.0.into(),
-            nonce,
-        }
-        .eip712_signing_hash(&self.domain)
-        .0
-    }
-
     pub async fn headers(
         &self,
         key: &SigningKey,
@@ -204,16 +201,20 @@ impl Revocation {
         Ok([
             (
                 HeaderName::from_static("x-wallet-account"),
-                self.account.header(),
+                self.wallet.address().header(),
             ),
             (HeaderName::from_static("x-wallet-nonce"), nonce.into()),
             (
                 HeaderName::from_static("x-wallet-signature"),
-                key.sign(self.digest(nonce)).await?,
+                key.sign(
+                    self.wallet
+                        .revocation_digest(self.network, self.agent, nonce),
+                )
+                .await?,
             ),
             (
                 HeaderName::from_static("x-wallet-chain-id"),
-                self.chain_id.into(),
+                self.wallet.chain_id.into(),
             ),
         ])
     }
