@@ -1,0 +1,245 @@
+//! `Serialize` and `Deserialize` for generated types.
+//!
+//! Generated code may define types named `Option`, `Result` or `Ok`, so every path here is absolute.
+//! A codec after `as` is optional: `($($codec)?)` is then `()`, the codec of any serde type.
+
+/// Implements both traits, given the body of each.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __serde {
+    ($name:ident, |$this:ident, $serializer:ident| $write:expr, |$deserializer:ident| $read:expr) => {
+        impl $crate::model::support::Serialize for $name {
+            fn serialize<__S: $crate::model::support::Serializer>(
+                &$this,
+                $serializer: __S,
+            ) -> $crate::model::support::Result<__S::Ok, __S::Error> {
+                $write
+            }
+        }
+
+        impl<'de> $crate::model::support::Deserialize<'de> for $name {
+            fn deserialize<__D: $crate::model::support::Deserializer<'de>>(
+                $deserializer: __D,
+            ) -> $crate::model::support::Result<Self, __D::Error> {
+                $read
+            }
+        }
+    };
+}
+
+/// Makes a struct a JSON object.
+///
+/// Each field is `required`, `nullable` or `optional`, and has its JSON name, then any other names
+/// that it is read from. A field after `..` keeps all other properties.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __object {
+    ($name:ident {
+        $($field:ident: $presence:ident $wire:literal $(| $alias:literal)* $(as $codec:ty)?,)*
+        $(.. $others:ident $(as $others_codec:ty)?)?
+    }) => {
+        impl $crate::model::support::Object for $name {
+            fn read<'de, __A: $crate::model::support::MapAccess<'de>>(
+                mut reader: $crate::model::support::Reader<'de, __A>,
+            ) -> $crate::model::support::Result<Self, __A::Error> {
+                $(let mut $field = $crate::model::support::None;)*
+                $(let mut $others = ::std::collections::BTreeMap::new();)?
+                while let $crate::model::support::Some(key) = reader.key() {
+                    match &*key {
+                        $($wire $(| $alias)* => {
+                            reader.value::<($($codec)?), _>(&mut $field, false $(|| key == $alias)*)
+                        })*
+                        name => $crate::__object!(@other reader name $($others ($($others_codec)?))?),
+                    }
+                }
+                reader.end()?;
+                $crate::model::support::Ok(Self {
+                    $($field: $crate::__object!(@$presence $field $wire),)*
+                    $($others)?
+                })
+            }
+        }
+
+        $crate::__serde!(
+            $name,
+            |self, serializer| {
+                let mut writer = $crate::model::support::Writer::new(serializer);
+                $(writer.$presence::<($($codec)?), _>($wire, &self.$field);)*
+                $crate::__object!(@others writer [$($wire),*] $((self.$others) ($($others_codec)?))?);
+                writer.end()
+            },
+            |deserializer| $crate::model::support::read_object(deserializer, stringify!($name))
+        );
+    };
+    (@required $slot:ident $wire:literal) => {
+        match $slot {
+            $crate::model::support::Some(value) => value,
+            $crate::model::support::None => return $crate::model::support::missing($wire),
+        }
+    };
+    (@other $reader:ident $key:ident) => {
+        $reader.skip()
+    };
+    (@other $reader:ident $key:ident $others:ident $codec:ty) => {
+        $reader.other::<$codec, _>($key, &mut $others)
+    };
+    (@others $writer:ident $fields:tt $($others:tt $codec:tt)?) => {
+        $($writer.others::<$codec, _>(&$others, &$fields))?
+    };
+    (@$presence:ident $slot:ident $wire:literal) => {
+        $crate::model::support::$presence($slot)
+    };
+}
+
+/// Makes a struct a JSON array. Each field is `required`, `optional` or the `rest`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __row {
+    ($name:ident { $($field:tt: $presence:ident $(as $codec:ty)?,)* }) => {
+        impl $crate::model::support::Row for $name {
+            fn read<'de, __A: $crate::model::support::SeqAccess<'de>>(
+                reader: &mut $crate::model::support::RowReader<__A>,
+            ) -> $crate::model::support::Result<Self, __A::Error> {
+                $crate::model::support::Ok(Self {
+                    $($field: reader.$presence::<($($codec)?), _>(stringify!($field))?,)*
+                })
+            }
+        }
+
+        $crate::__serde!(
+            $name,
+            |self, serializer| {
+                let mut writer = $crate::model::support::RowWriter::new(serializer);
+                $(writer.$presence::<($($codec)?), _>(&self.$field);)*
+                writer.end()
+            },
+            |deserializer| $crate::model::support::read_row(deserializer, stringify!($name))
+        );
+    };
+}
+
+/// Makes a wrapper travel as what it wraps, and dereference to it.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __newtype {
+    ($name:ident($inner:ty) $(as $codec:ty)?) => {
+        impl ::std::ops::Deref for $name {
+            type Target = $inner;
+
+            fn deref(&self) -> &$inner {
+                &self.0
+            }
+        }
+
+        $crate::__serde!(
+            $name,
+            |self, serializer| <($($codec)?) as $crate::model::support::Codec<_>>::write(&self.0, serializer),
+            |deserializer| <($($codec)?) as $crate::model::support::Codec<_>>::read(deserializer).map(Self)
+        );
+    };
+}
+
+/// Makes an enum a JSON string. The variant after `..` keeps any value that is not listed.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __strings {
+    ($name:ident { $($variant:ident: $wire:literal $(| $alias:literal)*,)* .. $unknown:ident }) => {
+        impl $name {
+            /// The value as it is sent.
+            pub fn as_str(&self) -> &str {
+                match self {
+                    $(Self::$variant => $wire,)*
+                    Self::$unknown(value) => value,
+                }
+            }
+        }
+
+        impl $crate::model::support::From<&str> for $name {
+            fn from(value: &str) -> Self {
+                match value {
+                    $($wire $(| $alias)* => Self::$variant,)*
+                    _ => {
+                        $crate::model::support::unknown_value([$($wire),*].len());
+                        Self::$unknown(value.to_owned())
+                    }
+                }
+            }
+        }
+
+        impl $crate::model::support::fmt::Display for $name {
+            fn fmt(&self, f: &mut $crate::model::support::fmt::Formatter<'_>) -> $crate::model::support::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        $crate::__serde!(
+            $name,
+            |self, serializer| serializer.serialize_str(self.as_str()),
+            |deserializer| $crate::model::support::read_enum(deserializer)
+        );
+    };
+}
+
+/// Makes an enum a JSON integer. The variant after `..` keeps any value that is not listed.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __integers {
+    ($name:ident { $($variant:ident: $wire:literal,)* .. $unknown:ident }) => {
+        impl $name {
+            /// The value as it is sent.
+            pub fn as_i64(&self) -> i64 {
+                match self {
+                    $(Self::$variant => $wire,)*
+                    Self::$unknown(value) => *value,
+                }
+            }
+        }
+
+        impl $crate::model::support::From<i64> for $name {
+            fn from(value: i64) -> Self {
+                match value {
+                    $($wire => Self::$variant,)*
+                    _ => {
+                        $crate::model::support::unknown_value([$(stringify!($variant)),*].len());
+                        Self::$unknown(value)
+                    }
+                }
+            }
+        }
+
+        $crate::__serde!(
+            $name,
+            |self, serializer| serializer.serialize_i64(self.as_i64()),
+            |deserializer| <i64 as $crate::model::support::Deserialize>::deserialize(deserializer).map(Self::from)
+        );
+    };
+}
+
+/// Makes an enum travel as whatever its variant holds.
+///
+/// With `by "tag" else Variant`, the values after each variant choose it. `+ (name, value)` is a
+/// property that is added on the way out.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __union {
+    ($name:ident $(by $tag:literal else $unknown:ident)? {
+        $($variant:ident $(: $($value:literal)|+)? $(+ ($($added:literal),+))? $(as $codec:ty)?,)*
+    }) => {
+        $crate::__serde!(
+            $name,
+            |self, serializer| match self {
+                $(Self::$variant(value) => {
+                    $crate::model::support::write_branch::<($($codec)?), _, _>(value, &[$($($added),+)?], serializer)
+                })*
+                $(Self::$unknown(value) => $crate::model::support::Serialize::serialize(value, serializer),)?
+            },
+            |deserializer| $crate::model::support::read_union::<_, Self>(
+                deserializer,
+                &[$(($tag, Self::$unknown))?],
+                &[$((stringify!($variant), &[$($($value),+)?], |json| {
+                    $crate::model::support::read_branch::<($($codec)?), _>(json).map(Self::$variant)
+                })),*],
+            )
+        );
+    };
+}

@@ -1,0 +1,51 @@
+//! What generated types are made of.
+//!
+//! A generated type is a plain struct or enum, followed by a macro call that lists its JSON names.
+//! The macros expand to a fraction of the code that serde's derives would, since the logic is here.
+
+mod codec;
+mod decimal;
+mod decimal_string;
+mod fit;
+mod macros;
+mod maybe;
+mod object;
+mod raw;
+mod row;
+mod secret;
+#[cfg(test)]
+mod tests;
+mod union;
+
+pub use rust_decimal::Decimal;
+pub use serde_json::Value as JsonValue;
+pub use uuid::Uuid;
+
+pub use self::codec::Present;
+pub use self::decimal::{AsNumber, AsString};
+pub use self::decimal_string::DecimalString;
+pub use self::maybe::Maybe;
+pub use self::secret::Secret;
+pub use crate::{
+    __integers as integers, __newtype as newtype, __object as object, __row as row, __strings as strings,
+    __union as union,
+};
+
+/// What the macros expand to.
+#[doc(hidden)]
+pub mod support {
+    pub use std::convert::From;
+    pub use std::fmt;
+    pub use std::option::Option::{None, Some};
+    pub use std::result::Result::{self, Err, Ok};
+
+    pub use serde::de::{MapAccess, SeqAccess};
+    pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub use super::codec::Codec;
+    pub use super::fit::unknown_value;
+    pub use super::object::*;
+    pub use super::raw::read_enum;
+    pub use super::row::*;
+    pub use super::union::*;
+}

@@ -1,0 +1,178 @@
+//! Reads and writes the properties of an object.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
+use serde::ser::{Error as _, SerializeMap};
+use serde::{Deserializer, Serializer};
+
+use super::Maybe;
+use super::codec::{Codec, Seed, With};
+use super::fit::{self, Misfit};
+use super::raw::Text;
+
+/// A struct that is a JSON object.
+pub trait Object: Sized {
+    /// Reads every property.
+    fn read<'de, A: MapAccess<'de>>(reader: Reader<'de, A>) -> Result<Self, A::Error>;
+}
+
+/// Reads the object `T`, which messages call `name`.
+pub fn read_object<'de, T: Object, D: Deserializer<'de>>(deserializer: D, name: &'static str) -> Result<T, D::Error> {
+    deserializer.deserialize_map(ObjectVisitor(name, PhantomData))
+}
+
+struct ObjectVisitor<T>(&'static str, PhantomData<T>);
+
+impl<'de, T: Object> Visitor<'de> for ObjectVisitor<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "an object ({})", self.0)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+        T::read(Reader { map, outcome: Ok(()) })
+    }
+}
+
+/// Reads properties. It keeps the first error until [`Self::end`], which spares generated code a
+/// branch for each field.
+pub struct Reader<'de, A: MapAccess<'de>> {
+    map: A,
+    outcome: Result<(), A::Error>,
+}
+
+impl<'de, A: MapAccess<'de>> Reader<'de, A> {
+    /// The name of the next property, unless the object has ended or something has failed.
+    pub fn key(&mut self) -> Option<Cow<'de, str>> {
+        self.outcome.as_ref().ok()?;
+        self.map.next_key_seed(Text).unwrap_or_else(|error| {
+            self.outcome = Err(error);
+            None
+        })
+    }
+
+    /// Reads the property's value into `slot`. One that came under an alias gives way to the other spelling.
+    pub fn value<C: Codec<T>, T>(&mut self, slot: &mut Option<T>, is_alias: bool) {
+        if is_alias && slot.is_some() {
+            return self.pass();
+        }
+        match self.map.next_value_seed(Seed::<C, T>::NEW) {
+            Ok(value) => *slot = Some(value),
+            Err(error) => self.outcome = Err(error),
+        }
+    }
+
+    /// Keeps a property that has no field.
+    pub fn other<C: Codec<T>, T>(&mut self, key: &str, others: &mut BTreeMap<String, T>) {
+        fit::note(Misfit::Loose);
+        let mut slot = None;
+        self.value::<C, T>(&mut slot, false);
+        others.extend(slot.map(|value| (key.to_owned(), value)));
+    }
+
+    /// Passes over a property that has no field.
+    pub fn skip(&mut self) {
+        fit::note(Misfit::Lost);
+        self.pass();
+    }
+
+    fn pass(&mut self) {
+        self.outcome = self.map.next_value::<IgnoredAny>().map(drop);
+    }
+
+    /// The first error, if there was one.
+    pub fn end(self) -> Result<(), A::Error> {
+        self.outcome
+    }
+}
+
+/// The error for a required property that did not come.
+pub fn missing<T, E: Error>(name: &'static str) -> Result<T, E> {
+    Err(E::missing_field(name))
+}
+
+/// A required property that may be `null`. Servers often leave one out instead.
+pub fn nullable<T>(slot: Option<Option<T>>) -> Option<T> {
+    slot.unwrap_or_else(|| {
+        fit::note(Misfit::Contradicted);
+        None
+    })
+}
+
+/// An optional property. Servers often send `null` for one instead of leaving it out.
+pub fn optional<T: Optional>(slot: Option<T>) -> T {
+    if slot.as_ref().is_some_and(T::is_absent) {
+        fit::note(Misfit::Lost);
+    }
+    slot.unwrap_or_default()
+}
+
+/// The type of a property that can be left out.
+pub trait Optional: Default {
+    /// Whether it is left out.
+    fn is_absent(&self) -> bool;
+}
+
+impl<T> Optional for Option<T> {
+    fn is_absent(&self) -> bool {
+        self.is_none()
+    }
+}
+
+impl<T> Optional for Maybe<T> {
+    fn is_absent(&self) -> bool {
+        matches!(self, Self::Absent)
+    }
+}
+
+/// Writes properties, keeping the first error until [`Self::end`].
+pub struct Writer<S: Serializer>(Result<S::SerializeMap, S::Error>);
+
+impl<S: Serializer> Writer<S> {
+    /// Opens an object.
+    pub fn new(serializer: S) -> Self {
+        Self(serializer.serialize_map(None))
+    }
+
+    /// Writes a property.
+    pub fn required<C: Codec<T>, T>(&mut self, name: &str, value: &T) {
+        if let Ok(map) = &mut self.0
+            && let Err(error) = map.serialize_entry(name, &With::<C, T>::new(value))
+        {
+            self.0 = Err(error);
+        }
+    }
+
+    /// Writes a property, as `null` if it has no value.
+    pub fn nullable<C: Codec<T>, T>(&mut self, name: &str, value: &T) {
+        self.required::<C, T>(name, value);
+    }
+
+    /// Writes a property unless it is absent.
+    pub fn optional<C: Codec<T>, T: Optional>(&mut self, name: &str, value: &T) {
+        if !value.is_absent() {
+            self.required::<C, T>(name, value);
+        }
+    }
+
+    /// Writes the properties that have no field. None may bear the name of one of `fields`, or the
+    /// server would be left to choose between two values.
+    pub fn others<C: Codec<T>, T>(&mut self, others: &BTreeMap<String, T>, fields: &[&str]) {
+        for (name, value) in others {
+            if fields.contains(&name.as_str()) {
+                self.0 = Err(S::Error::custom(format_args!("`{name}` has a field of its own: set that instead")));
+            }
+            self.required::<C, T>(name, value);
+        }
+    }
+
+    /// Closes the object.
+    pub fn end(self) -> Result<S::Ok, S::Error> {
+        self.0?.end()
+    }
+}
