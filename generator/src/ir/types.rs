@@ -4,6 +4,13 @@ use std::ops::{Index, IndexMut};
 
 use crate::diagnostic::Location;
 
+/// The names that generated code takes from the standard library and the runtime. A schema may
+/// still have one of them: the borrowed item is then written by its path.
+pub const BORROWED_NAMES: &[&str] = &[
+    "BTreeMap", "Box", "Decimal", "DecimalString", "Default", "File", "From", "Into", "JsonValue", "Maybe", "None", "Option",
+    "Secret", "Some", "String", "Uuid", "Vec",
+];
+
 /// A place in [`Types`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TypeId(pub(crate) usize);
@@ -51,6 +58,14 @@ impl Type {
         match self {
             Self::Nullable(inner) => inner,
             other => other,
+        }
+    }
+
+    /// The definition inside all lists, maps and options, if that is a named type.
+    pub fn definition(&self) -> Option<TypeId> {
+        match self.innermost() {
+            Self::Named(id) => Some(*id),
+            _ => None,
         }
     }
 
@@ -123,6 +138,13 @@ pub struct Definition {
     pub received: bool,
     /// What it is.
     pub shape: Shape,
+}
+
+impl Definition {
+    /// Whether it is part of the API. Lowering may leave some behind that are not, and those get no name.
+    pub fn is_used(&self) -> bool {
+        self.sent || self.received
+    }
 }
 
 /// What a [`Definition`] is.
@@ -223,6 +245,18 @@ pub struct Enum {
     pub unknown: String,
 }
 
+impl Enum {
+    /// Makes `alias` another spelling of `value`, unless it already means something.
+    pub(crate) fn add_alias(&mut self, value: &Constant, alias: &str) {
+        let means = |known: &EnumValue| known.value.to_string() == alias || known.aliases.iter().any(|old| old == alias);
+        if !self.values.iter().any(means)
+            && let Some(known) = self.values.iter_mut().find(|known| known.value == *value)
+        {
+            known.aliases.push(alias.to_owned());
+        }
+    }
+}
+
 /// One constant of an [`Enum`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct EnumValue {
@@ -309,6 +343,32 @@ impl Types {
     /// Every definition.
     pub fn iter(&self) -> impl Iterator<Item = (TypeId, &Definition)> {
         (0..).map(TypeId).zip(&self.definitions)
+    }
+
+    /// The definitions that are part of the API.
+    pub fn used(&self) -> impl Iterator<Item = (TypeId, &Definition)> {
+        self.iter().filter(|(_, definition)| definition.is_used())
+    }
+
+    /// What is inside `ty`, then inside the alias that that is, and so on.
+    fn cores<'a>(&'a self, ty: &'a Type) -> impl Iterator<Item = &'a Type> {
+        std::iter::successors(Some(ty.innermost()), |core| match &self[core.definition()?].shape {
+            Shape::Alias(target) => Some(target.innermost()),
+            _ => None,
+        })
+    }
+
+    /// Whether writing out `ty` with its aliases expanded would name `id`.
+    pub(crate) fn leads_to(&self, ty: &Type, id: TypeId) -> bool {
+        self.cores(ty).any(|core| *core == Type::Named(id))
+    }
+
+    /// How `ty` is written if it is a decimal, or a list, map or option of them.
+    pub fn decimal_form(&self, ty: &Type) -> Option<DecimalForm> {
+        match self.cores(ty).last()? {
+            Type::Decimal(form) => Some(*form),
+            _ => None,
+        }
     }
 
     /// What `ty` is once aliases are looked through.

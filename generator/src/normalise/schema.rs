@@ -4,7 +4,7 @@
 //! `prefixItems` and the siblings of `$ref`. So each keyword is parsed by itself: what 3.0 can say
 //! goes into its types, the rest is kept beside them, and subschemas stay [`Node`]s with their pointers.
 
-use std::ops::{BitAnd, BitOr, Sub};
+use std::ops::{BitAnd, BitOr};
 
 use openapiv3::{AnySchema, SchemaData};
 use serde_json::Value;
@@ -13,7 +13,7 @@ use super::{Node, Source};
 use crate::diagnostic::Diagnostics;
 
 /// A set of JSON types.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Kinds(u8);
 
 impl Kinds {
@@ -81,14 +81,6 @@ impl BitOr for Kinds {
 
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
-    }
-}
-
-impl Sub for Kinds {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
     }
 }
 
@@ -292,11 +284,10 @@ impl<'a> Schema<'a> {
         self.kinds = Some(kinds);
     }
 
-    /// Whether it says more about the Rust type than which JSON types are allowed.
+    /// Whether it says more about the Rust type than which JSON types and branches are allowed.
     pub fn has_structure(&self) -> bool {
         self.describes_object()
             || self.describes_array()
-            || !self.unions.is_empty()
             || !self.rules.enumeration.is_empty()
             || self.rules.format.is_some()
     }

@@ -1,0 +1,227 @@
+//! Writes structs: objects with their constructors and setters, and rows.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+
+use super::path::Place::Inside;
+use super::{Printer, docs_with_notes};
+use crate::ir::types::{Access, Definition, Field, Shape, Struct, Type};
+use crate::names::{self, Scope, ident};
+
+/// The most arguments that clippy lets a function take.
+const MAX_ARGUMENTS: usize = 7;
+
+impl Printer<'_> {
+    pub(super) fn object(&self, definition: &Definition, object: &Struct) -> TokenStream {
+        let name = ident(&definition.name);
+        let fields = object.fields.iter().map(|field| {
+            let note = match field.access {
+                Access::Both => None,
+                Access::ReadOnly => Some("Only the server sets it."),
+                Access::WriteOnly { .. } => Some("The server never returns it."),
+            };
+            let (docs, name, ty) = (docs_with_notes(&field.docs, field.deprecated, note), ident(&field.name), self.field_type(field));
+            quote! { #docs pub #name: #ty, }
+        });
+        let table = object.fields.iter().map(|field| {
+            let (name, wire_name, aliases) = (ident(&field.name), &field.wire_name, &field.aliases);
+            let holds_null = matches!(self.types.resolve(&field.ty), Type::Any | Type::Null);
+            let (presence, codec) = match (field.required, &field.ty) {
+                (true, Type::Nullable(_)) => (quote! { nullable }, self.codec(&field.ty)),
+                (true, _) => (quote! { required }, self.codec(&field.ty)),
+                (false, _) if holds_null => (quote! { optional }, Some(quote! { as model::Present })),
+                (false, _) => (quote! { optional }, self.codec(&field.ty)),
+            };
+            quote! { #name: #presence #wire_name #(| #aliases)* #codec, }
+        });
+        let (rest_field, rest_entry) = object
+            .rest
+            .as_ref()
+            .map(|rest| {
+                let (name, codec) = (ident(&rest.name), self.codec(&rest.ty));
+                let ty = self.path(&Type::Map(Box::new(rest.ty.clone())), Inside);
+                (quote! { #[doc = " All other properties."] pub #name: #ty, }, quote! { ..#name #codec })
+            })
+            .unzip();
+        let has_default = definition.sent && object.fields.iter().all(|field| !self.is_argument(field));
+        let default = has_default.then(|| quote! { Default, });
+        let methods = definition.sent.then(|| {
+            let (new, setters) = (self.constructor(object, has_default), self.setters(object));
+            quote! { impl #name { #new #setters } }
+        });
+        quote! {
+            #[derive(Clone, Debug, #default PartialEq)]
+            pub struct #name { #(#fields)* #rest_field }
+            model::object! { #name { #(#table)* #rest_entry } }
+            #methods
+        }
+    }
+
+    pub(super) fn row(&self, definition: &Definition, row: &Struct) -> TokenStream {
+        let name = ident(&definition.name);
+        let mut members: Vec<_> = row
+            .fields
+            .iter()
+            .map(|field| {
+                let (docs, ty) = (docs_with_notes(&field.docs, field.deprecated, None), self.boxed(&field.ty, field.boxed));
+                match field.required {
+                    true => (&field.name, docs, ty, quote! { required }, &field.ty),
+                    false => (&field.name, docs, self.generic("Option", &ty, Inside), quote! { optional }, &field.ty),
+                }
+            })
+            .collect();
+        members.extend(row.rest.as_ref().map(|rest| {
+            let ty = self.generic("Vec", &self.path(&rest.ty, Inside), Inside);
+            (&rest.name, quote! { #[doc = " All further items."] }, ty, quote! { rest }, &rest.ty)
+        }));
+        let (fields, table): (Vec<_>, Vec<_>) = members
+            .into_iter()
+            .map(|(name, docs, ty, presence, item)| {
+                let (key, label) = match name.parse::<usize>() {
+                    Ok(index) => (syn::Index::from(index).into_token_stream(), None),
+                    Err(_) => (ident(name).into_token_stream(), Some(ident(name))),
+                };
+                let (label, codec) = (label.iter(), self.codec(item));
+                (quote! { #docs pub #(#label:)* #ty }, quote! { #key: #presence #codec, })
+            })
+            .unzip();
+        let body = match row.fields[0].name == row.fields[0].wire_name {
+            true => quote! { (#(#fields),*); },
+            false => quote! { { #(#fields,)* } },
+        };
+        let is_copy = row.rest.is_none() && row.fields.iter().all(|field| self.types.is_copy(&field.ty));
+        let copy = is_copy.then(|| quote! { Copy, });
+        quote! {
+            #[derive(Clone, #copy Debug, PartialEq)]
+            pub struct #name #body
+            model::row! { #name { #(#table)* } }
+        }
+    }
+
+    fn field_type(&self, field: &Field) -> TokenStream {
+        let ty = self.boxed(field.ty.non_null(), field.boxed);
+        match wrapper(field) {
+            Some(wrapper) => self.generic(wrapper, &ty, Inside),
+            None => ty,
+        }
+    }
+
+    pub(super) fn boxed(&self, ty: &Type, boxed: bool) -> TokenStream {
+        let ty = self.path(ty, Inside);
+        if boxed { self.generic("Box", &ty, Inside) } else { ty }
+    }
+
+    pub(super) fn in_box(&self, value: TokenStream, boxed: bool) -> TokenStream {
+        if !boxed {
+            return value;
+        }
+        let wrapper = self.borrowed("Box", Inside);
+        quote! { #wrapper::new(#value) }
+    }
+
+    /// Whether `new` takes it: a request must have it, and it can have more than one value.
+    fn is_argument(&self, field: &Field) -> bool {
+        let is_constant = matches!(self.types.shape(&field.ty), Some(Shape::Enum(listed)) if listed.values.len() == 1);
+        match field.required {
+            true => !is_constant || field.ty != *field.ty.non_null(),
+            false => field.access == Access::WriteOnly { needed: true },
+        }
+    }
+
+    fn constructor(&self, object: &Struct, has_default: bool) -> TokenStream {
+        if has_default {
+            return quote! {
+                #[doc = " A value with nothing optional set."]
+                pub fn new() -> Self { Self::default() }
+            };
+        }
+        // Clippy takes these for placeholders.
+        let mut scope = Scope::with(["foo", "baz", "quux"]);
+        let default = self.borrowed("Default", Inside);
+        let (mut arguments, mut values) = (Vec::new(), Vec::new());
+        for field in &object.fields {
+            let name = ident(&field.name);
+            if !self.is_argument(field) {
+                values.push(match wrapper(field) {
+                    Some("Option") => {
+                        let none = self.borrowed("None", Inside);
+                        quote! { #name: #none }
+                    }
+                    _ => quote! { #name: #default::default() },
+                });
+                continue;
+            }
+            let argument = ident(&scope.claim(&field.name));
+            let (ty, value) = match (field.required, &field.ty) {
+                (true, Type::Nullable(_)) if field.boxed => {
+                    let wrapper = self.borrowed("Box", Inside);
+                    (self.path(&field.ty, Inside), quote! { #argument.map(#wrapper::new) })
+                }
+                (true, Type::Nullable(_)) => (self.path(&field.ty, Inside), quote! { #argument }),
+                _ => self.assignment(field, quote! { #argument }),
+            };
+            arguments.push(quote! { #argument: #ty });
+            let is_shorthand = argument == name && value.clone().into_iter().count() == 1;
+            values.push(if is_shorthand { value } else { quote! { #name: #value } });
+        }
+        let rest = object.rest.iter().map(|rest| ident(&rest.name));
+        let allow = (arguments.len() > MAX_ARGUMENTS).then(|| quote! { #[expect(clippy::too_many_arguments)] });
+        quote! {
+            #[doc = " A value with what is required, and nothing optional set."]
+            #allow
+            pub fn new(#(#arguments),*) -> Self {
+                Self { #(#values,)* #(#rest: #default::default(),)* }
+            }
+        }
+    }
+
+    fn setters(&self, object: &Struct) -> TokenStream {
+        let mut scope = Scope::default();
+        let optional = object.fields.iter().filter(|field| !field.required && field.access != Access::ReadOnly);
+        let setters = optional.map(|field| {
+            let (name, setter) = (ident(&field.name), ident(&scope.claim(&names::setter(&field.name))));
+            let (ty, value) = self.assignment(field, quote! { value });
+            let (docs, deprecated) = (format!(" Sets `{}`.", field.name), field.deprecated.then(|| quote! { #[deprecated] }));
+            quote! {
+                #[doc = #docs]
+                #[must_use]
+                #deprecated
+                pub fn #setter(mut self, value: #ty) -> Self {
+                    self.#name = #value;
+                    self
+                }
+            }
+        });
+        setters.collect()
+    }
+
+    /// The type of an argument that sets `field` to a value, and what the field is then set to.
+    fn assignment(&self, field: &Field, argument: TokenStream) -> (TokenStream, TokenStream) {
+        let inner = field.ty.non_null();
+        let ty = self.path(inner, Inside);
+        let (ty, value) = if self.types.is_text(inner) {
+            let into = self.generic("Into", &ty, Inside);
+            (quote! { impl #into }, quote! { #argument.into() })
+        } else {
+            (ty, self.in_box(argument, field.boxed))
+        };
+        let constructor = match wrapper(field) {
+            None => return (ty, value),
+            Some("Option") => self.borrowed("Some", Inside),
+            Some(maybe) => {
+                let maybe = self.borrowed(maybe, Inside);
+                quote! { #maybe::Value }
+            }
+        };
+        (ty, quote! { #constructor(#value) })
+    }
+}
+
+/// What holds a field that may be absent, `null` or both.
+fn wrapper(field: &Field) -> Option<&'static str> {
+    match (field.required, matches!(field.ty, Type::Nullable(_))) {
+        (true, false) => None,
+        (false, true) => Some("Maybe"),
+        _ => Some("Option"),
+    }
+}

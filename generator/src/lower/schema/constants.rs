@@ -1,0 +1,115 @@
+//! The constants that a schema allows: from `enum`, `const` or a union of those.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::merge::Merged;
+use super::{MAX_DEPTH, Schemas};
+use crate::normalise::{Branches, Kinds, Schema};
+
+/// One constant.
+#[derive(Clone)]
+pub(super) struct Listed<'a> {
+    pub value: Value,
+    /// What the document calls it.
+    pub name: Option<&'a str>,
+    pub docs: Option<&'a str>,
+}
+
+/// What can be told about a `oneOf` or `anyOf` without lowering it.
+#[derive(Default)]
+pub(super) struct UnionFacts<'a> {
+    /// Whether a branch allows `null`.
+    pub nullable: bool,
+    /// The identity of each schema that a branch refers to.
+    pub targets: Vec<usize>,
+    /// Its constants, if it is only a way to list them.
+    constants: Option<Vec<Listed<'a>>>,
+}
+
+impl<'a> Schemas<'a> {
+    /// The facts about `union`, which is a keyword of `holder`.
+    pub(super) fn facts(&mut self, union: &Branches<'a>, holder: &Schema<'a>) -> Rc<UnionFacts<'a>> {
+        let identity = union.node.identity();
+        if let Some(facts) = self.union_facts.get(&identity) {
+            return Rc::clone(facts);
+        }
+        let branches = union.node.items().map(|branch| self.read(&branch));
+        let targets: Vec<usize> = branches.filter_map(|branch| Some(branch.target.as_ref()?.identity())).collect();
+        let mut facts = UnionFacts { targets: targets.clone(), ..UnionFacts::default() };
+        // This much is what a branch sees if it leads back here.
+        let partial = Rc::new(UnionFacts { targets, ..UnionFacts::default() });
+        if self.depth >= 2 * MAX_DEPTH {
+            return partial;
+        }
+        self.union_facts.insert(identity, partial);
+        self.depth += 1;
+        let (mut constants, mut kinds, mut only_constants) = (Vec::new(), Kinds::NONE, true);
+        let mut branches_with_values = 0;
+        for branch in union.node.items() {
+            let branch = self.merge(&[branch]);
+            facts.nullable |= branch.nullable || (branch.is_anything() && holder.kinds.is_none() && !holder.has_structure());
+            if is_null(&branch) {
+                continue;
+            }
+            branches_with_values += 1;
+            match (self.constants(&branch), branch.stated_kinds().0) {
+                (Some(listed), _) => constants.extend(listed),
+                // Enums are open, so a branch for "any other string" adds nothing.
+                (None, Some(Kinds::STRING)) if branch.unions.is_empty() && branch.format().is_none() => kinds = Kinds::STRING,
+                (None, _) => only_constants = false,
+            }
+        }
+        self.depth -= 1;
+        let kinds = constants.iter().fold(kinds, |kinds, constant| kinds | Kinds::of(&constant.value));
+        // A lone branch keeps its own type, which may have a name.
+        let is_list = only_constants && branches_with_values > 1 && matches!(kinds, Kinds::STRING | Kinds::INTEGER);
+        facts.constants = (is_list && !constants.is_empty()).then_some(constants);
+        let facts = Rc::new(facts);
+        self.union_facts.insert(identity, Rc::clone(&facts));
+        facts
+    }
+
+    /// The constants that every part of `merged` allows, if it is limited to a list.
+    pub(super) fn constants(&mut self, merged: &Merged<'a>) -> Option<Vec<Listed<'a>>> {
+        let of_unions = merged.unions.iter().map(|union| self.union_facts.get(&union.node.identity())?.constants.clone());
+        let own = merged.schemas().filter(|schema| !schema.rules.enumeration.is_empty()).map(listed);
+        let mut all = of_unions.flatten().chain(own).reduce(narrow)?;
+        let mut seen = HashSet::new();
+        all.retain(|constant| seen.insert(constant.value.to_string()));
+        Some(all)
+    }
+}
+
+/// Whether a branch stands for `null` alone. In 3.0 that is written as a bare `nullable: true`.
+pub(super) fn is_null(branch: &Merged<'_>) -> bool {
+    branch.is_void() || (branch.nullable && branch.is_anything())
+}
+
+fn listed<'a>(schema: &Schema<'a>) -> Vec<Listed<'a>> {
+    let keywords = schema.node.value;
+    let is_single = schema.rules.enumeration.len() == 1;
+    let constants = schema.rules.enumeration.iter().enumerate().map(|(index, value)| {
+        let from = |lists: &[&str]| lists.iter().find_map(|list| keywords.get(list)?.get(index)?.as_str());
+        let own = |keyword| schema.node.text(keyword).filter(|_| is_single);
+        Listed {
+            value: value.clone(),
+            // A string is its own best name, and a title beside one is as likely to be the property's.
+            name: from(&["x-enum-varnames", "x-enumNames"]).or(own("title").filter(|_| !value.is_string())),
+            docs: from(&["x-enum-descriptions"]).or(own("description")),
+        }
+    });
+    constants.collect()
+}
+
+/// Those of `later` that are also in `earlier`, or all of them if it means to replace that list.
+fn narrow<'a>(earlier: Vec<Listed<'a>>, later: Vec<Listed<'a>>) -> Vec<Listed<'a>> {
+    let in_both = |new: &Listed<'a>| {
+        let old = earlier.iter().find(|old| old.value == new.value)?;
+        Some(Listed { value: new.value.clone(), name: old.name.or(new.name), docs: old.docs.or(new.docs) })
+    };
+    let common: Vec<_> = later.iter().filter_map(in_both).collect();
+    if common.is_empty() { later } else { common }
+}
