@@ -14,6 +14,7 @@ mod error;
 mod gate;
 mod limiter;
 mod message;
+pub mod model;
 mod nexus;
 mod operation;
 mod retry;

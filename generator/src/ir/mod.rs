@@ -8,7 +8,9 @@ pub mod types;
 
 pub use body::{Body, BodyForm, Counted, Encoding, Part, PartKind};
 pub use cost::{Bucket, Cost, Formula, Operator, Term};
-pub use operation::{Method, Names, Operation, Output, Parameter, Place, Route, Scheme, SchemeKind, Style};
+pub use operation::{
+    Method, Names, Operation, Output, Parameter, Place, Route, Scheme, SchemeKind, Style,
+};
 pub use response::{Pagination, Payload, Response, Status};
 
 /// A whole API.

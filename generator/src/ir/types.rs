@@ -7,8 +7,23 @@ use crate::diagnostic::Location;
 /// The names that generated code takes from the standard library and the runtime. A schema may
 /// still have one of them: the borrowed item is then written by its path.
 pub const BORROWED_NAMES: &[&str] = &[
-    "BTreeMap", "Box", "Decimal", "DecimalString", "Default", "File", "From", "Into", "JsonValue", "Maybe", "None", "Option",
-    "Secret", "Some", "String", "Uuid", "Vec",
+    "BTreeMap",
+    "Box",
+    "Decimal",
+    "DecimalString",
+    "Default",
+    "File",
+    "From",
+    "Into",
+    "JsonValue",
+    "Maybe",
+    "None",
+    "Option",
+    "Secret",
+    "Some",
+    "String",
+    "Uuid",
+    "Vec",
 ];
 
 /// A place in [`Types`].
@@ -248,7 +263,9 @@ pub struct Enum {
 impl Enum {
     /// Makes `alias` another spelling of `value`, unless it already means something.
     pub(crate) fn add_alias(&mut self, value: &Constant, alias: &str) {
-        let means = |known: &EnumValue| known.value.to_string() == alias || known.aliases.iter().any(|old| old == alias);
+        let means = |known: &EnumValue| {
+            known.value.to_string() == alias || known.aliases.iter().any(|old| old == alias)
+        };
         if !self.values.iter().any(means)
             && let Some(known) = self.values.iter_mut().find(|known| known.value == *value)
         {
@@ -352,9 +369,11 @@ impl Types {
 
     /// What is inside `ty`, then inside the alias that that is, and so on.
     fn cores<'a>(&'a self, ty: &'a Type) -> impl Iterator<Item = &'a Type> {
-        std::iter::successors(Some(ty.innermost()), |core| match &self[core.definition()?].shape {
-            Shape::Alias(target) => Some(target.innermost()),
-            _ => None,
+        std::iter::successors(Some(ty.innermost()), |core| {
+            match &self[core.definition()?].shape {
+                Shape::Alias(target) => Some(target.innermost()),
+                _ => None,
+            }
         })
     }
 

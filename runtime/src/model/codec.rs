@@ -24,6 +24,17 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for () {
     }
 }
 
+/// How the macros pass a codec that may be left out.
+impl<C: Codec<T>, T> Codec<T> for (C,) {
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+        C::read(deserializer)
+    }
+
+    fn write<S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
+        C::write(value, serializer)
+    }
+}
+
 /// Marks an optional property for which `null` is a value like any other.
 pub struct Present;
 

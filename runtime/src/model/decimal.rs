@@ -31,7 +31,11 @@ impl<const QUOTED: bool> Codec<Decimal> for Form<QUOTED> {
         if is_string != QUOTED {
             fit::note(Misfit::Loose);
         }
-        let parsed = if is_string { parse_exact(&raw::unquoted(&json)) } else { parse_number(&json) };
+        let parsed = if is_string {
+            parse_exact(&raw::unquoted(&json))
+        } else {
+            parse_number(&json)
+        };
         parsed.ok_or_else(|| D::Error::custom(NOT_DECIMAL))
     }
 
@@ -48,7 +52,9 @@ impl<const QUOTED: bool> Codec<Decimal> for Form<QUOTED> {
             Ok(float) if (1e-4..1e15).contains(&float.abs()) && float.to_string() == text => {
                 serializer.serialize_f64(float)
             }
-            _ => RawValue::from_string(text).map_err(S::Error::custom)?.serialize(serializer),
+            _ => RawValue::from_string(text)
+                .map_err(S::Error::custom)?
+                .serialize(serializer),
         }
     }
 }
@@ -65,7 +71,9 @@ pub(super) fn parse_exact(text: &str) -> Option<Decimal> {
 
 /// A JSON number often comes from a float, whose noise past the 28th place is rounded away.
 fn parse_number(text: &str) -> Option<Decimal> {
-    Decimal::from_str_exact(text).ok().or_else(|| Some(parse_rounded(text)?.0))
+    Decimal::from_str_exact(text)
+        .ok()
+        .or_else(|| Some(parse_rounded(text)?.0))
 }
 
 /// The nearest decimal to `text`, and whether it is equal to it.
@@ -116,7 +124,10 @@ where
     }
 
     fn write<S: Serializer>(value: &Option<T>, serializer: S) -> Result<S::Ok, S::Error> {
-        value.as_ref().map(With::<Self, T>::new).serialize(serializer)
+        value
+            .as_ref()
+            .map(With::<Self, T>::new)
+            .serialize(serializer)
     }
 }
 
@@ -129,7 +140,10 @@ where
     }
 
     fn write<S: Serializer>(value: &Maybe<T>, serializer: S) -> Result<S::Ok, S::Error> {
-        value.value().map(With::<Self, T>::new).serialize(serializer)
+        value
+            .value()
+            .map(With::<Self, T>::new)
+            .serialize(serializer)
     }
 }
 
@@ -153,10 +167,20 @@ where
 {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, T>, D::Error> {
         let entries = BTreeMap::<String, Inner<QUOTED, T>>::deserialize(deserializer)?;
-        Ok(entries.into_iter().map(|(key, inner)| (key, inner.0)).collect())
+        Ok(entries
+            .into_iter()
+            .map(|(key, inner)| (key, inner.0))
+            .collect())
     }
 
-    fn write<S: Serializer>(entries: &BTreeMap<String, T>, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(entries.iter().map(|(key, value)| (key, With::<Self, T>::new(value))))
+    fn write<S: Serializer>(
+        entries: &BTreeMap<String, T>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(
+            entries
+                .iter()
+                .map(|(key, value)| (key, With::<Self, T>::new(value))),
+        )
     }
 }

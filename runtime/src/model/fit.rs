@@ -40,7 +40,9 @@ pub(super) fn note(misfit: Misfit) {
 /// Counts `more` against the value being read.
 pub(super) fn add(more: Tally) {
     let Tally(counts) = TALLY.get();
-    TALLY.set(Tally(std::array::from_fn(|kind| counts[kind].saturating_add(more.0[kind]))));
+    TALLY.set(Tally(std::array::from_fn(|kind| {
+        counts[kind].saturating_add(more.0[kind])
+    })));
 }
 
 /// Runs `read` and tallies it apart from the value around it.
@@ -52,5 +54,9 @@ pub(super) fn measure<T>(read: impl FnOnce() -> T) -> (T, Tally) {
 
 /// Notes a value that an enum of `listed` values does not know.
 pub fn unknown_value(listed: usize) {
-    note(if listed == 1 { Misfit::Contradicted } else { Misfit::Unlisted });
+    note(if listed == 1 {
+        Misfit::Contradicted
+    } else {
+        Misfit::Unlisted
+    });
 }

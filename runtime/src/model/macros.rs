@@ -1,7 +1,7 @@
 //! `Serialize` and `Deserialize` for generated types.
 //!
 //! Generated code may define types named `Option`, `Result` or `Ok`, so every path here is absolute.
-//! A codec after `as` is optional: `($($codec)?)` is then `()`, the codec of any serde type.
+//! A codec after `as` is optional: `($($codec,)?)` is then `()`, the codec of any serde type.
 
 /// Implements both traits, given the body of each.
 #[doc(hidden)]
@@ -47,9 +47,9 @@ macro_rules! __object {
                 while let $crate::model::support::Some(key) = reader.key() {
                     match &*key {
                         $($wire $(| $alias)* => {
-                            reader.value::<($($codec)?), _>(&mut $field, false $(|| key == $alias)*)
+                            reader.value::<($($codec,)?), _>(&mut $field, false $(|| key == $alias)*)
                         })*
-                        name => $crate::__object!(@other reader name $($others ($($others_codec)?))?),
+                        _ => $crate::__object!(@other reader key $($others ($($others_codec,)?))?),
                     }
                 }
                 reader.end()?;
@@ -64,8 +64,8 @@ macro_rules! __object {
             $name,
             |self, serializer| {
                 let mut writer = $crate::model::support::Writer::new(serializer);
-                $(writer.$presence::<($($codec)?), _>($wire, &self.$field);)*
-                $crate::__object!(@others writer [$($wire),*] $((self.$others) ($($others_codec)?))?);
+                $(writer.$presence::<($($codec,)?), _>($wire, &self.$field);)*
+                $crate::__object!(@others writer [$($wire),*] $((self.$others) ($($others_codec,)?))?);
                 writer.end()
             },
             |deserializer| $crate::model::support::read_object(deserializer, stringify!($name))
@@ -81,7 +81,7 @@ macro_rules! __object {
         $reader.skip()
     };
     (@other $reader:ident $key:ident $others:ident $codec:ty) => {
-        $reader.other::<$codec, _>($key, &mut $others)
+        $reader.other::<$codec, _>(&$key, &mut $others)
     };
     (@others $writer:ident $fields:tt $($others:tt $codec:tt)?) => {
         $($writer.others::<$codec, _>(&$others, &$fields))?
@@ -101,7 +101,7 @@ macro_rules! __row {
                 reader: &mut $crate::model::support::RowReader<__A>,
             ) -> $crate::model::support::Result<Self, __A::Error> {
                 $crate::model::support::Ok(Self {
-                    $($field: reader.$presence::<($($codec)?), _>(stringify!($field))?,)*
+                    $($field: reader.$presence::<($($codec,)?), _>(stringify!($field))?,)*
                 })
             }
         }
@@ -110,7 +110,7 @@ macro_rules! __row {
             $name,
             |self, serializer| {
                 let mut writer = $crate::model::support::RowWriter::new(serializer);
-                $(writer.$presence::<($($codec)?), _>(&self.$field);)*
+                $(writer.$presence::<($($codec,)?), _>(&self.$field);)*
                 writer.end()
             },
             |deserializer| $crate::model::support::read_row(deserializer, stringify!($name))
@@ -133,8 +133,8 @@ macro_rules! __newtype {
 
         $crate::__serde!(
             $name,
-            |self, serializer| <($($codec)?) as $crate::model::support::Codec<_>>::write(&self.0, serializer),
-            |deserializer| <($($codec)?) as $crate::model::support::Codec<_>>::read(deserializer).map(Self)
+            |self, serializer| <($($codec,)?) as $crate::model::support::Codec<_>>::write(&self.0, serializer),
+            |deserializer| <($($codec,)?) as $crate::model::support::Codec<_>>::read(deserializer).map(Self)
         );
     };
 }
@@ -229,7 +229,7 @@ macro_rules! __union {
             $name,
             |self, serializer| match self {
                 $(Self::$variant(value) => {
-                    $crate::model::support::write_branch::<($($codec)?), _, _>(value, &[$($($added),+)?], serializer)
+                    $crate::model::support::write_branch::<($($codec,)?), _, _>(value, &[$($($added),+)?], serializer)
                 })*
                 $(Self::$unknown(value) => $crate::model::support::Serialize::serialize(value, serializer),)?
             },
@@ -237,7 +237,7 @@ macro_rules! __union {
                 deserializer,
                 &[$(($tag, Self::$unknown))?],
                 &[$((stringify!($variant), &[$($($value),+)?], |json| {
-                    $crate::model::support::read_branch::<($($codec)?), _>(json).map(Self::$variant)
+                    $crate::model::support::read_branch::<($($codec,)?), _>(json).map(Self::$variant)
                 })),*],
             )
         );

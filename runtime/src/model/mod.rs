@@ -27,8 +27,8 @@ pub use self::decimal_string::DecimalString;
 pub use self::maybe::Maybe;
 pub use self::secret::Secret;
 pub use crate::{
-    __integers as integers, __newtype as newtype, __object as object, __row as row, __strings as strings,
-    __union as union,
+    __integers as integers, __newtype as newtype, __object as object, __row as row,
+    __strings as strings, __union as union,
 };
 
 /// What the macros expand to.

@@ -21,7 +21,10 @@ pub trait Object: Sized {
 }
 
 /// Reads the object `T`, which messages call `name`.
-pub fn read_object<'de, T: Object, D: Deserializer<'de>>(deserializer: D, name: &'static str) -> Result<T, D::Error> {
+pub fn read_object<'de, T: Object, D: Deserializer<'de>>(
+    deserializer: D,
+    name: &'static str,
+) -> Result<T, D::Error> {
     deserializer.deserialize_map(ObjectVisitor(name, PhantomData))
 }
 
@@ -35,7 +38,10 @@ impl<'de, T: Object> Visitor<'de> for ObjectVisitor<T> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
-        T::read(Reader { map, outcome: Ok(()) })
+        T::read(Reader {
+            map,
+            outcome: Ok(()),
+        })
     }
 }
 
@@ -165,7 +171,9 @@ impl<S: Serializer> Writer<S> {
     pub fn others<C: Codec<T>, T>(&mut self, others: &BTreeMap<String, T>, fields: &[&str]) {
         for (name, value) in others {
             if fields.contains(&name.as_str()) {
-                self.0 = Err(S::Error::custom(format_args!("`{name}` has a field of its own: set that instead")));
+                self.0 = Err(S::Error::custom(format_args!(
+                    "`{name}` has a field of its own: set that instead"
+                )));
             }
             self.required::<C, T>(name, value);
         }

@@ -7,7 +7,9 @@ use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 /// Reads an enum of strings.
-pub fn read_enum<'de, T: for<'a> From<&'a str>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+pub fn read_enum<'de, T: for<'a> From<&'a str>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     Text.deserialize(deserializer).map(|text| T::from(&text))
 }
 
@@ -43,7 +45,9 @@ impl<'de> Visitor<'de> for Text {
 /// This asks for the text as `serde_json`'s `RawValue` does. That type will not serve here: it
 /// either allocates or cannot be read from a `Value`, and it fails inside a user's
 /// `#[serde(flatten)]` or `#[serde(tag)]`.
-pub(super) fn read_json<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Cow<'de, str>, D::Error> {
+pub(super) fn read_json<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Cow<'de, str>, D::Error> {
     deserializer.deserialize_newtype_struct("$serde_json::private::RawValue", Json)
 }
 
@@ -62,15 +66,23 @@ impl<'de> Visitor<'de> for Json {
     }
 
     /// Any other deserializer has no text to give.
-    fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+    fn visit_newtype_struct<D: Deserializer<'de>>(
+        self,
+        deserializer: D,
+    ) -> Result<Self::Value, D::Error> {
         serde_json::Value::deserialize(deserializer).map(|value| Cow::Owned(value.to_string()))
     }
 }
 
 /// The content of `json` if it is a string, and otherwise `json` itself.
 pub(super) fn unquoted(json: &str) -> Cow<'_, str> {
-    match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(text) if text.contains('\\') => serde_json::from_str(json).unwrap_or(Cow::Borrowed(text)),
+    match json
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+    {
+        Some(text) if text.contains('\\') => {
+            serde_json::from_str(json).unwrap_or(Cow::Borrowed(text))
+        }
         Some(text) => Cow::Borrowed(text),
         None => Cow::Borrowed(json),
     }

@@ -17,7 +17,10 @@ pub trait Row: Sized {
 }
 
 /// Reads the row `T`, which messages call `name`.
-pub fn read_row<'de, T: Row, D: Deserializer<'de>>(deserializer: D, name: &'static str) -> Result<T, D::Error> {
+pub fn read_row<'de, T: Row, D: Deserializer<'de>>(
+    deserializer: D,
+    name: &'static str,
+) -> Result<T, D::Error> {
     deserializer.deserialize_seq(RowVisitor(name, PhantomData))
 }
 

@@ -59,7 +59,8 @@ impl Serialize for Secret {
 impl<'de> Deserialize<'de> for Secret {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // Serde's own message would quote the value.
-        let text = String::deserialize(deserializer).map_err(|_| D::Error::custom("expected a string"))?;
+        let text =
+            String::deserialize(deserializer).map_err(|_| D::Error::custom("expected a string"))?;
         Ok(text.into())
     }
 }

@@ -4,7 +4,9 @@ use std::fmt::Debug;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{self, AsNumber, AsString, Decimal, DecimalString, JsonValue, Maybe, Present, Secret};
+use crate::model::{
+    self, AsNumber, AsString, Decimal, DecimalString, JsonValue, Maybe, Present, Secret,
+};
 
 #[derive(Debug, PartialEq)]
 enum Side {
@@ -82,8 +84,15 @@ fn again<T: Serialize + DeserializeOwned>(json: &str) -> String {
 }
 
 fn failure<T: DeserializeOwned + Debug>(json: &str) -> String {
-    let error = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json)).unwrap_err();
-    error.to_string().split(" at line").next().unwrap().to_owned()
+    let error =
+        serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json))
+            .unwrap_err();
+    error
+        .to_string()
+        .split(" at line")
+        .next()
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
@@ -110,7 +119,10 @@ fn other_spellings_are_read_and_the_documents_own_wins() {
         r#"{"symbol":"b","market_id":"a","side":"Buy"}"#,
         r#"{"market_id":"a","symbol":"b","side":"Buy","price":null}"#,
     ] {
-        assert_eq!(again::<Order>(json), r#"{"market_id":"a","price":null,"side":"Buy"}"#);
+        assert_eq!(
+            again::<Order>(json),
+            r#"{"market_id":"a","price":null,"side":"Buy"}"#
+        );
     }
 }
 
@@ -121,7 +133,10 @@ fn decimals_are_exact_or_refused() {
         ("1e-7", Some("0.0000001")),
         ("-1.25E+3", Some("-1250")),
         ("0e99", Some("0")),
-        ("1.2345678901234567e-20", Some("0.0000000000000000000123456789")),
+        (
+            "1.2345678901234567e-20",
+            Some("0.0000000000000000000123456789"),
+        ),
         ("5e-324", Some("0.0000000000000000000000000000")),
         (r#""-0""#, Some("0")),
         (r#""\u0031.5e1""#, Some("15")),
@@ -134,7 +149,9 @@ fn decimals_are_exact_or_refused() {
         ("true", None),
         ("null", None),
     ] {
-        let got = serde_json::from_str::<Price>(json).ok().map(|price| price.to_string());
+        let got = serde_json::from_str::<Price>(json)
+            .ok()
+            .map(|price| price.to_string());
         assert_eq!(got.as_deref(), want, "{json}");
     }
 }
@@ -143,8 +160,16 @@ fn decimals_are_exact_or_refused() {
 fn a_decimal_string_keeps_any_number_of_digits() {
     let json = r#""123456789012345678.000000000000000001""#;
     assert_eq!(again::<DecimalString>(json), json);
-    assert_eq!(serde_json::from_str::<DecimalString>(json).unwrap().to_decimal(), None);
-    assert_eq!(DecimalString::from("1.50").to_decimal(), Some(Decimal::new(15, 1)));
+    assert_eq!(
+        serde_json::from_str::<DecimalString>(json)
+            .unwrap()
+            .to_decimal(),
+        None
+    );
+    assert_eq!(
+        DecimalString::from("1.50").to_decimal(),
+        Some(Decimal::new(15, 1))
+    );
 }
 
 #[test]
@@ -156,15 +181,25 @@ fn types_work_inside_a_users_own_serde_types() {
     }
     let json = r#"{"level":[0.1],"tree":[],"type":"Book"}"#;
     let from_value = serde_json::from_value(json.parse().unwrap());
-    for frame in [serde_json::from_str(json), serde_json::from_reader(json.as_bytes()), from_value] {
+    for frame in [
+        serde_json::from_str(json),
+        serde_json::from_reader(json.as_bytes()),
+        from_value,
+    ] {
         let Frame::Book { level, tree } = frame.unwrap();
-        assert_eq!((level.0, tree), (Decimal::new(1, 1), Tree::Left(Vec::new())));
+        assert_eq!(
+            (level.0, tree),
+            (Decimal::new(1, 1), Tree::Left(Vec::new()))
+        );
     }
 }
 
 #[test]
 fn errors_name_the_field() {
-    assert_eq!(failure::<Vec<Order>>("[{}]"), "[0]: missing field `market_id`");
+    assert_eq!(
+        failure::<Vec<Order>>("[{}]"),
+        "[0]: missing field `market_id`"
+    );
     assert_eq!(failure::<Level>("[]"), "missing item `0`");
     assert_eq!(
         failure::<Order>(r#"{"price":"x"}"#),
@@ -174,14 +209,23 @@ fn errors_name_the_field() {
         failure::<Vec<Event>>(r#"[{"kind":"new","side":1}]"#),
         "[0]: side: invalid type: integer `1`, expected a string"
     );
-    assert!(failure::<Tree>("{}").starts_with("no variant fits (Small: missing field `market_id`; Order: "));
+    assert!(
+        failure::<Tree>("{}")
+            .starts_with("no variant fits (Small: missing field `market_id`; Order: ")
+    );
 }
 
 #[test]
 fn a_tag_chooses_the_branch() {
     let read = |json| serde_json::from_str::<Event>(json).unwrap();
-    assert!(matches!(read(r#"{"market_id":"a","kind":"old"}"#), Event::Order(_)));
-    for json in [r#"{"kind":"small","market_id":"a"}"#, r#"{"kind":"later","n":1}"#] {
+    assert!(matches!(
+        read(r#"{"market_id":"a","kind":"old"}"#),
+        Event::Order(_)
+    ));
+    for json in [
+        r#"{"kind":"small","market_id":"a"}"#,
+        r#"{"kind":"later","n":1}"#,
+    ] {
         assert_eq!(again::<Event>(json), json);
     }
 }
@@ -189,8 +233,14 @@ fn a_tag_chooses_the_branch() {
 #[test]
 fn without_a_tag_the_branch_that_loses_least_wins() {
     let read = |json| serde_json::from_str::<Tree>(json).unwrap();
-    assert!(matches!(read(r#"{"market_id":"a","new":1}"#), Tree::Small(_)));
-    assert!(matches!(read(r#"{"market_id":"a","price":"1","new":1}"#), Tree::Order(_)));
+    assert!(matches!(
+        read(r#"{"market_id":"a","new":1}"#),
+        Tree::Small(_)
+    ));
+    assert!(matches!(
+        read(r#"{"market_id":"a","price":"1","new":1}"#),
+        Tree::Order(_)
+    ));
 }
 
 #[test]
@@ -205,10 +255,19 @@ fn a_hostile_value_fails_in_bounded_time_and_stack() {
 #[test]
 fn an_ambiguous_value_is_not_written() {
     let others = BTreeMap::from([("code".to_owned(), Vec::new())]);
-    let twice = serde_json::to_string(&Labels { code: Some(Code::Low), others });
-    assert_eq!(twice.unwrap_err().to_string(), "`code` has a field of its own: set that instead");
+    let twice = serde_json::to_string(&Labels {
+        code: Some(Code::Low),
+        others,
+    });
+    assert_eq!(
+        twice.unwrap_err().to_string(),
+        "`code` has a field of its own: set that instead"
+    );
     let gap = serde_json::to_string(&Level(Decimal::ONE, None, vec![true]));
-    assert_eq!(gap.unwrap_err().to_string(), "an item is set after one that is not");
+    assert_eq!(
+        gap.unwrap_err().to_string(),
+        "an item is set after one that is not"
+    );
 }
 
 #[test]

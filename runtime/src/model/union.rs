@@ -21,11 +21,18 @@ const MAX_DEPTH: usize = 128;
 const MAX_READINGS: usize = 256;
 const SPARE_BYTES: usize = 1 << 20;
 
+/// What entering a union costs beyond its text, in the same measure.
+const ENTRY_BYTES: usize = 32;
+
 /// The longest account of why one branch does not fit.
 const MAX_REASON_CHARS: usize = 200;
 
 /// One branch: its name, the values of the tag that choose it, and how to read it from JSON text.
-pub type Branch<T> = (&'static str, &'static [&'static str], fn(&str) -> Result<T, String>);
+pub type Branch<T> = (
+    &'static str,
+    &'static [&'static str],
+    fn(&str) -> Result<T, String>,
+);
 
 /// The name of the tag, and the variant for a value of it that no branch has.
 pub type Tag<T> = (&'static str, fn(Value) -> T);
@@ -51,7 +58,7 @@ impl Level {
     fn enter(json: &str) -> Option<Self> {
         let mut search = SEARCH.get();
         search.depth += 1;
-        search.bytes_left = search.bytes_left.saturating_sub(json.len());
+        search.bytes_left = search.bytes_left.saturating_sub(json.len() + ENTRY_BYTES);
         search.gave_up |= search.depth > MAX_DEPTH || search.bytes_left == 0;
         SEARCH.set(search);
         Some(Self).filter(|_| !search.gave_up)
@@ -61,7 +68,10 @@ impl Level {
 impl Drop for Level {
     fn drop(&mut self) {
         let search = SEARCH.get();
-        SEARCH.set(Search { depth: search.depth - 1, ..search });
+        SEARCH.set(Search {
+            depth: search.depth - 1,
+            ..search
+        });
     }
 }
 
@@ -77,11 +87,22 @@ pub fn read_union<'de, D: Deserializer<'de>, T>(
     let attempt = || {
         let _level = Level::enter(&json).ok_or(TOO_INVOLVED)?;
         let chosen = choose(&json, tag, branches);
-        if SEARCH.get().gave_up { Err(TOO_INVOLVED.to_owned()) } else { chosen }
+        if SEARCH.get().gave_up {
+            Err(TOO_INVOLVED.to_owned())
+        } else {
+            chosen
+        }
     };
     let search = |explaining| {
-        let bytes_left = json.len().saturating_mul(MAX_READINGS).saturating_add(SPARE_BYTES);
-        SEARCH.set(Search { bytes_left, explaining, ..Search::default() });
+        let bytes_left = json
+            .len()
+            .saturating_mul(MAX_READINGS)
+            .saturating_add(SPARE_BYTES);
+        SEARCH.set(Search {
+            bytes_left,
+            explaining,
+            ..Search::default()
+        });
         attempt()
     };
     let outcome = match SEARCH.get().depth {
@@ -109,8 +130,12 @@ fn choose<T>(json: &str, tag: &[Tag<T>], branches: &[Branch<T>]) -> Result<T, St
     for (name, _, read) in branches {
         match fit::measure(|| read(json)) {
             (Ok(value), Tally::PERFECT) => return Ok(value),
-            (Ok(value), tally) if best.as_ref().is_none_or(|(_, least)| tally < *least) => best = Some((value, tally)),
-            (Err(reason), _) if !reason.is_empty() => reasons.push(format!("{name}: {reason:.MAX_REASON_CHARS$}")),
+            (Ok(value), tally) if best.as_ref().is_none_or(|(_, least)| tally < *least) => {
+                best = Some((value, tally))
+            }
+            (Err(reason), _) if !reason.is_empty() => {
+                reasons.push(format!("{name}: {reason:.MAX_REASON_CHARS$}"))
+            }
             _ => {}
         }
     }
@@ -126,7 +151,10 @@ pub fn read_branch<C: Codec<T>, T>(json: &str) -> Result<T, String> {
         return C::read(&mut deserializer).map_err(|_| String::new());
     }
     let mut track = serde_path_to_error::Track::new();
-    let outcome = C::read(serde_path_to_error::Deserializer::new(&mut deserializer, &mut track));
+    let outcome = C::read(serde_path_to_error::Deserializer::new(
+        &mut deserializer,
+        &mut track,
+    ));
     outcome.map_err(|error| explain(&error, &track.path()))
 }
 
@@ -170,7 +198,12 @@ fn property<'a>(json: &'a str, name: &str) -> Option<&'a RawValue> {
 }
 
 fn nests_too_deeply(json: &str) -> bool {
-    if json.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() <= MAX_DEPTH {
+    if json
+        .bytes()
+        .filter(|byte| matches!(byte, b'[' | b'{'))
+        .count()
+        <= MAX_DEPTH
+    {
         return false;
     }
     let (mut depth, mut in_string, mut bytes) = (0_usize, false, json.bytes());
@@ -188,16 +221,29 @@ fn nests_too_deeply(json: &str) -> bool {
 }
 
 /// Writes what a branch holds. `tag` is empty, or a name and a value to add if the object lacks it.
-pub fn write_branch<C: Codec<T>, T, S: Serializer>(value: &T, tag: &[&str], serializer: S) -> Result<S::Ok, S::Error> {
+pub fn write_branch<C: Codec<T>, T, S: Serializer>(
+    value: &T,
+    tag: &[&str],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     let [name, chosen] = tag else {
         return C::write(value, serializer);
     };
     let json = serde_json::to_string(&With::<C, T>::new(value)).map_err(S::Error::custom)?;
-    match json.strip_prefix('{').filter(|_| property(&json, name).is_none()) {
+    match json
+        .strip_prefix('{')
+        .filter(|_| property(&json, name).is_none())
+    {
         Some(properties) => {
             let comma = if properties == "}" { "" } else { "," };
-            let tagged = format!("{{{}:{}{comma}{properties}", Value::from(*name), Value::from(*chosen));
-            RawValue::from_string(tagged).map_err(S::Error::custom)?.serialize(serializer)
+            let tagged = format!(
+                "{{{}:{}{comma}{properties}",
+                Value::from(*name),
+                Value::from(*chosen)
+            );
+            RawValue::from_string(tagged)
+                .map_err(S::Error::custom)?
+                .serialize(serializer)
         }
         None => C::write(value, serializer),
     }

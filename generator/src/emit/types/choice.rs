@@ -46,13 +46,18 @@ impl Printer<'_> {
     pub(super) fn union(&self, definition: &Definition, union: &Union) -> TokenStream {
         let name = ident(&definition.name);
         let variants = union.variants.iter().map(|variant| {
-            let (docs, name, ty) = (docs(&variant.docs), ident(&variant.name), self.boxed(&variant.ty, variant.boxed));
+            let (docs, name, ty) = (
+                docs(&variant.docs),
+                ident(&variant.name),
+                self.boxed(&variant.ty, variant.boxed),
+            );
             quote! { #docs #name(#ty), }
         });
         let mut in_trial_order: Vec<&Variant> = union.variants.iter().collect();
         in_trial_order.sort_by_key(|variant| self.breadth(&variant.ty));
         let table = in_trial_order.into_iter().map(|variant| {
-            let (name, tags, codec) = (ident(&variant.name), &variant.tags, self.codec(&variant.ty));
+            let (name, tags, codec) =
+                (ident(&variant.name), &variant.tags, self.codec(&variant.ty));
             let chosen_by = (!tags.is_empty()).then(|| quote! { : #(#tags)|* });
             let added = union.tag.as_ref().filter(|_| variant.adds_tag).map(|tag| {
                 let (property, value) = (&tag.property, &tags[0]);
@@ -64,7 +69,11 @@ impl Printer<'_> {
             .tag
             .as_ref()
             .map(|tag| {
-                let (property, unknown, json) = (&tag.property, ident(&tag.unknown), self.borrowed("JsonValue", Inside));
+                let (property, unknown, json) = (
+                    &tag.property,
+                    ident(&tag.unknown),
+                    self.borrowed("JsonValue", Inside),
+                );
                 let variant = quote! {
                     #[doc = " A kind that the document does not list."]
                     #unknown(#json),
@@ -84,7 +93,9 @@ impl Printer<'_> {
     /// Of variants that fit equally well the first wins, so those that take the most come last.
     fn breadth(&self, ty: &Type) -> u8 {
         match self.types.resolve(ty.non_null()) {
-            Type::Array(inner) | Type::Map(inner) if inner.definition().is_none() => self.breadth(inner).max(1),
+            Type::Array(inner) | Type::Map(inner) if inner.definition().is_none() => {
+                self.breadth(inner).max(1)
+            }
             Type::Any => 3,
             Type::Float | Type::String | Type::File => 2,
             _ => 0,
@@ -94,15 +105,24 @@ impl Printer<'_> {
     /// `From` for each variant that alone holds its type.
     fn conversions(&self, definition: &Definition, union: &Union) -> TokenStream {
         let mut holders = HashMap::<_, usize>::new();
-        let kinds: Vec<_> = union.variants.iter().map(|variant| self.rust_kind(&variant.ty)).collect();
-        kinds.iter().for_each(|kind| *holders.entry(kind).or_default() += 1);
+        let kinds: Vec<_> = union
+            .variants
+            .iter()
+            .map(|variant| self.rust_kind(&variant.ty))
+            .collect();
+        kinds
+            .iter()
+            .for_each(|kind| *holders.entry(kind).or_default() += 1);
         let (name, from) = (ident(&definition.name), self.borrowed("From", Inside));
         let is_itself = |ty| matches!(self.types.shape(ty), Some(Shape::Union(other)) if std::ptr::eq(other, union));
         let convertible = union.variants.iter().zip(&kinds).filter(|(variant, kind)| {
             holders[kind] == 1 && !matches!(kind, Type::Custom(_)) && !is_itself(&variant.ty)
         });
         let conversions = convertible.map(|(variant, _)| {
-            let (ty, value) = (self.path(&variant.ty, Inside), self.in_box(quote! { value }, variant.boxed));
+            let (ty, value) = (
+                self.path(&variant.ty, Inside),
+                self.in_box(quote! { value }, variant.boxed),
+            );
             let variant = ident(&variant.name);
             quote! {
                 impl #from<#ty> for #name {

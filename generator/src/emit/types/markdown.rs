@@ -9,7 +9,13 @@ use quote::quote;
 
 /// The `#[doc]` attributes for `markdown`.
 pub fn docs(markdown: &str) -> TokenStream {
-    let lines = lines(markdown).into_iter().map(|line| if line.is_empty() { line } else { format!(" {line}") });
+    let lines = lines(markdown).into_iter().map(|line| {
+        if line.is_empty() {
+            line
+        } else {
+            format!(" {line}")
+        }
+    });
     quote! { #(#[doc = #lines])* }
 }
 
@@ -21,16 +27,28 @@ fn lines(markdown: &str) -> Vec<String> {
         '\n' => Some(c),
         '\r' => Some('\n'),
         // Zero-width and bidirectional marks, which can make code read as other than it is.
-        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' => None,
+        '\u{ad}'
+        | '\u{200b}'..='\u{200f}'
+        | '\u{202a}'..='\u{202e}'
+        | '\u{2060}'..='\u{2069}'
+        | '\u{feff}' => None,
         _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') => Some(' '),
         _ => Some(c),
     };
-    let clean = |text: &str| text.replace("\r\n", "\n").replace('\t', "    ").chars().filter_map(visible).collect::<String>();
+    let clean = |text: &str| {
+        text.replace("\r\n", "\n")
+            .replace('\t', "    ")
+            .chars()
+            .filter_map(visible)
+            .collect::<String>()
+    };
     let (markdown, mut writer) = (clean(markdown), Writer::default());
     for event in TextMergeStream::new(Parser::new_ext(&markdown, Options::ENABLE_TABLES)) {
         match event {
             // An entity such as `&#x202e;` brings back what was just taken out.
-            Event::Text(text) if writer.code.is_none() => writer.text(&clean(&text).replace('\n', " ")),
+            Event::Text(text) if writer.code.is_none() => {
+                writer.text(&clean(&text).replace('\n', " "))
+            }
             event => writer.event(event),
         }
     }
@@ -65,14 +83,22 @@ impl Writer {
             Event::End(tag) => self.end(tag),
             Event::Text(text) => self.code.get_or_insert_default().push_str(&text),
             Event::Code(code) => {
-                let code = if self.columns > 0 { code.replace('|', "\\|") } else { code.into_string() };
+                let code = if self.columns > 0 {
+                    code.replace('|', "\\|")
+                } else {
+                    code.into_string()
+                };
                 let (ticks, pad) = (fence(&code, 1), if code.contains('`') { " " } else { "" });
                 let gap = if self.line.ends_with('`') { " " } else { "" };
                 self.line.extend([gap, &ticks, pad, &code, pad, &ticks]);
             }
             Event::Html(html) | Event::InlineHtml(html) => {
                 let is_break = ["<br>", "<br/>", "<br />"].contains(&html.trim());
-                self.text(&if is_break { " ".to_owned() } else { html.replace('\n', " ") });
+                self.text(&if is_break {
+                    " ".to_owned()
+                } else {
+                    html.replace('\n', " ")
+                });
             }
             Event::SoftBreak | Event::HardBreak if self.links.is_empty() => self.end_line(),
             Event::SoftBreak | Event::HardBreak => self.line.push(' '),
@@ -84,9 +110,23 @@ impl Writer {
         match tag {
             Tag::Emphasis => self.line.push('*'),
             Tag::Strong => self.line.push_str("**"),
-            Tag::Link { dest_url, link_type, .. } | Tag::Image { dest_url, link_type, .. } => {
-                let is_plain = dest_url.bytes().all(|byte| byte.is_ascii_graphic() && !b"<>()\\|`".contains(&byte));
-                let is_kept = web_address(&dest_url).is_some() && is_plain && link_type != LinkType::Autolink && !self.in_link();
+            Tag::Link {
+                dest_url,
+                link_type,
+                ..
+            }
+            | Tag::Image {
+                dest_url,
+                link_type,
+                ..
+            } => {
+                let is_plain = dest_url
+                    .bytes()
+                    .all(|byte| byte.is_ascii_graphic() && !b"<>()\\|`".contains(&byte));
+                let is_kept = web_address(&dest_url).is_some()
+                    && is_plain
+                    && link_type != LinkType::Autolink
+                    && !self.in_link();
                 if is_kept {
                     self.line.push('[');
                 }
@@ -148,7 +188,8 @@ impl Writer {
                 self.end_line();
                 let width = self.indents.pop().unwrap_or_default();
                 // An item with nothing in it is left out.
-                self.markers.truncate(self.markers.len().saturating_sub(width));
+                self.markers
+                    .truncate(self.markers.len().saturating_sub(width));
             }
             TagEnd::TableCell => self.line.push_str(" |"),
             TagEnd::TableRow => self.end_line(),
@@ -191,7 +232,8 @@ impl Writer {
                 '.' | ')' => next == ' ' && self.line.bytes().all(|byte| byte.is_ascii_digit()),
                 _ => false,
             };
-            self.line.extend(is_special.then_some('\\').into_iter().chain([c]));
+            self.line
+                .extend(is_special.then_some('\\').into_iter().chain([c]));
             previous = c;
         }
     }
@@ -213,7 +255,8 @@ impl Writer {
             self.lines.push(String::new());
         }
         let (width, markers) = (self.indents.iter().sum(), std::mem::take(&mut self.markers));
-        self.lines.push(format!("{markers:>width$}{text}").trim_end().to_owned());
+        self.lines
+            .push(format!("{markers:>width$}{text}").trim_end().to_owned());
     }
 }
 
@@ -225,9 +268,14 @@ fn fence(code: &str, least: usize) -> String {
 
 /// The web address that `text` starts with.
 fn web_address(text: &str) -> Option<&str> {
-    let rest = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://"))?;
-    let length = rest.find(|c: char| c.is_whitespace() || "<>\"`|\\".contains(c)).unwrap_or(rest.len());
-    let rest_of_address = rest[..length].trim_end_matches(['.', ',', ';', ':', ')', ']', '!', '?', '\'', '*']);
+    let rest = text
+        .strip_prefix("https://")
+        .or_else(|| text.strip_prefix("http://"))?;
+    let length = rest
+        .find(|c: char| c.is_whitespace() || "<>\"`|\\".contains(c))
+        .unwrap_or(rest.len());
+    let rest_of_address =
+        rest[..length].trim_end_matches(['.', ',', ';', ':', ')', ']', '!', '?', '\'', '*']);
     (!rest_of_address.is_empty()).then(|| &text[..text.len() - rest.len() + rest_of_address.len()])
 }
 
@@ -239,14 +287,32 @@ mod tests {
     fn nothing_in_a_description_is_run_or_resolved() {
         for (markdown, want) in [
             ("A List<Level>, see [Book]", r"A List\<Level>, see \[Book\]"),
-            ("At https://example.com/a_b.", "At <https://example.com/a_b>."),
-            ("[web](https://example.com) [local](#tag/x)", "[web](https://example.com) local"),
+            (
+                "At https://example.com/a_b.",
+                "At <https://example.com/a_b>.",
+            ),
+            (
+                "[web](https://example.com) [local](#tag/x)",
+                "[web](https://example.com) local",
+            ),
             ("One\r\ntwo\rthree\u{202e}&#x202e;", "One\ntwo\nthree"),
-            ("Run:\n\n    rm -r\n\n~~~rust\n```\n~~~", "Run:\n\n```text\nrm -r\n```\n\n````text\n```\n````"),
+            (
+                "Run:\n\n    rm -r\n\n~~~rust\n```\n~~~",
+                "Run:\n\n```text\nrm -r\n```\n\n````text\n```\n````",
+            ),
             ("```\nnever closed", "```text\nnever closed\n```"),
-            ("Kinds:\n* a\nlazy\n    * b\n\nEnd", "Kinds:\n\n- a\n  lazy\n\n  - b\n\nEnd"),
-            ("| a | b |\n|--|--|\n| `1` | 2 |", "| a | b |\n|---|---|\n| `1` | 2 |"),
-            ("Default `` \"a`\" ``, snake_case", "Default `` \"a`\" ``, snake_case"),
+            (
+                "Kinds:\n* a\nlazy\n    * b\n\nEnd",
+                "Kinds:\n\n- a\n  lazy\n\n  - b\n\nEnd",
+            ),
+            (
+                "| a | b |\n|--|--|\n| `1` | 2 |",
+                "| a | b |\n|---|---|\n| `1` | 2 |",
+            ),
+            (
+                "Default `` \"a`\" ``, snake_case",
+                "Default `` \"a`\" ``, snake_case",
+            ),
             (" \n", ""),
         ] {
             assert_eq!(lines(markdown).join("\n"), want, "{markdown:?}");

@@ -44,22 +44,32 @@ impl<'a> Printer<'a> {
     pub fn new(types: &'a Types) -> Self {
         let mut sorted: Vec<(TypeId, &Definition)> = types.used().collect();
         sorted.sort_by_key(|(_, definition)| &definition.name);
-        let names = sorted.iter().map(|(_, definition)| definition.name.as_str());
+        let names = sorted
+            .iter()
+            .map(|(_, definition)| definition.name.as_str());
         let shadowed = names.filter(|name| BORROWED_NAMES.contains(name)).collect();
-        let (aliases, items): (Vec<_>, Vec<_>) =
-            sorted.into_iter().partition(|(_, definition)| matches!(definition.shape, Shape::Alias(_)));
+        let (aliases, items): (Vec<_>, Vec<_>) = sorted
+            .into_iter()
+            .partition(|(_, definition)| matches!(definition.shape, Shape::Alias(_)));
         let mut by_word = BTreeMap::<String, Vec<TypeId>>::new();
         for (id, definition) in items {
             by_word.entry(topic(&definition.name)).or_default().push(id);
         }
         let mut files = BTreeMap::<String, Vec<TypeId>>::new();
         for (word, members) in by_word {
-            let name = if members.len() >= MIN_MODULE_TYPES { word } else { OTHERS.to_owned() };
+            let name = if members.len() >= MIN_MODULE_TYPES {
+                word
+            } else {
+                OTHERS.to_owned()
+            };
             files.entry(name).or_default().extend(members);
         }
         Self {
             types,
-            modules: files.into_iter().map(|(name, members)| Module { name, members }).collect(),
+            modules: files
+                .into_iter()
+                .map(|(name, members)| Module { name, members })
+                .collect(),
             aliases: aliases.into_iter().map(|(id, _)| id).collect(),
             shadowed,
         }
@@ -95,7 +105,10 @@ impl<'a> Printer<'a> {
 
     fn definition(&self, id: TypeId) -> TokenStream {
         let definition = &self.types[id];
-        let (name, docs) = (ident(&definition.name), docs_with_notes(&definition.docs, definition.deprecated, None));
+        let (name, docs) = (
+            ident(&definition.name),
+            docs_with_notes(&definition.docs, definition.deprecated, None),
+        );
         let item = match &definition.shape {
             Shape::Alias(ty) => {
                 let ty = self.path(ty, Place::Inside);
@@ -120,21 +133,31 @@ impl<'a> Printer<'a> {
 
 /// The first word of a type's name, if a module and its file can bear it on any system.
 fn topic(type_name: &str) -> String {
-    const TAKEN: &[&str] = &["aux", "con", "core", "lib", "main", "model", "nul", "prn", "std", "types"];
+    const TAKEN: &[&str] = &[
+        "aux", "con", "core", "lib", "main", "model", "nul", "prn", "std", "types",
+    ];
     let name = names::snake(type_name);
     let word = name.split('_').next().unwrap_or_default();
-    let is_plain = (2..=32).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_plain =
+        (2..=32).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase());
     let is_free = names::snake(word) == word && !names::is_keyword(word) && !TAKEN.contains(&word);
     if is_plain && is_free { word } else { OTHERS }.to_owned()
 }
 
 /// The doc comment for `description`, with what else the reader should know.
 fn docs_with_notes(description: &str, deprecated: bool, note: Option<&str>) -> TokenStream {
-    let notes: Vec<&str> = deprecated.then_some("Deprecated.").into_iter().chain(note).collect();
+    let notes: Vec<&str> = deprecated
+        .then_some("Deprecated.")
+        .into_iter()
+        .chain(note)
+        .collect();
     let description = docs(description);
     if notes.is_empty() {
         return description;
     }
-    let (gap, notes) = ((!description.is_empty()).then(|| quote! { #[doc = ""] }), format!(" {}", notes.join(" ")));
+    let (gap, notes) = (
+        (!description.is_empty()).then(|| quote! { #[doc = ""] }),
+        format!(" {}", notes.join(" ")),
+    );
     quote! { #description #gap #[doc = #notes] }
 }

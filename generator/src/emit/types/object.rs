@@ -20,7 +20,11 @@ impl Printer<'_> {
                 Access::ReadOnly => Some("Only the server sets it."),
                 Access::WriteOnly { .. } => Some("The server never returns it."),
             };
-            let (docs, name, ty) = (docs_with_notes(&field.docs, field.deprecated, note), ident(&field.name), self.field_type(field));
+            let (docs, name, ty) = (
+                docs_with_notes(&field.docs, field.deprecated, note),
+                ident(&field.name),
+                self.field_type(field),
+            );
             quote! { #docs pub #name: #ty, }
         });
         let table = object.fields.iter().map(|field| {
@@ -29,7 +33,9 @@ impl Printer<'_> {
             let (presence, codec) = match (field.required, &field.ty) {
                 (true, Type::Nullable(_)) => (quote! { nullable }, self.codec(&field.ty)),
                 (true, _) => (quote! { required }, self.codec(&field.ty)),
-                (false, _) if holds_null => (quote! { optional }, Some(quote! { as model::Present })),
+                (false, _) if holds_null => {
+                    (quote! { optional }, Some(quote! { as model::Present }))
+                }
                 (false, _) => (quote! { optional }, self.codec(&field.ty)),
             };
             quote! { #name: #presence #wire_name #(| #aliases)* #codec, }
@@ -40,10 +46,14 @@ impl Printer<'_> {
             .map(|rest| {
                 let (name, codec) = (ident(&rest.name), self.codec(&rest.ty));
                 let ty = self.path(&Type::Map(Box::new(rest.ty.clone())), Inside);
-                (quote! { #[doc = " All other properties."] pub #name: #ty, }, quote! { ..#name #codec })
+                (
+                    quote! { #[doc = " All other properties."] pub #name: #ty, },
+                    quote! { ..#name #codec },
+                )
             })
             .unzip();
-        let has_default = definition.sent && object.fields.iter().all(|field| !self.is_argument(field));
+        let has_default =
+            definition.sent && object.fields.iter().all(|field| !self.is_argument(field));
         let default = has_default.then(|| quote! { Default, });
         let methods = definition.sent.then(|| {
             let (new, setters) = (self.constructor(object, has_default), self.setters(object));
@@ -63,16 +73,31 @@ impl Printer<'_> {
             .fields
             .iter()
             .map(|field| {
-                let (docs, ty) = (docs_with_notes(&field.docs, field.deprecated, None), self.boxed(&field.ty, field.boxed));
+                let (docs, ty) = (
+                    docs_with_notes(&field.docs, field.deprecated, None),
+                    self.boxed(&field.ty, field.boxed),
+                );
                 match field.required {
                     true => (&field.name, docs, ty, quote! { required }, &field.ty),
-                    false => (&field.name, docs, self.generic("Option", &ty, Inside), quote! { optional }, &field.ty),
+                    false => (
+                        &field.name,
+                        docs,
+                        self.generic("Option", &ty, Inside),
+                        quote! { optional },
+                        &field.ty,
+                    ),
                 }
             })
             .collect();
         members.extend(row.rest.as_ref().map(|rest| {
             let ty = self.generic("Vec", &self.path(&rest.ty, Inside), Inside);
-            (&rest.name, quote! { #[doc = " All further items."] }, ty, quote! { rest }, &rest.ty)
+            (
+                &rest.name,
+                quote! { #[doc = " All further items."] },
+                ty,
+                quote! { rest },
+                &rest.ty,
+            )
         }));
         let (fields, table): (Vec<_>, Vec<_>) = members
             .into_iter()
@@ -82,14 +107,18 @@ impl Printer<'_> {
                     Err(_) => (ident(name).into_token_stream(), Some(ident(name))),
                 };
                 let (label, codec) = (label.iter(), self.codec(item));
-                (quote! { #docs pub #(#label:)* #ty }, quote! { #key: #presence #codec, })
+                (
+                    quote! { #docs pub #(#label:)* #ty },
+                    quote! { #key: #presence #codec, },
+                )
             })
             .unzip();
         let body = match row.fields[0].name == row.fields[0].wire_name {
             true => quote! { (#(#fields),*); },
             false => quote! { { #(#fields,)* } },
         };
-        let is_copy = row.rest.is_none() && row.fields.iter().all(|field| self.types.is_copy(&field.ty));
+        let is_copy =
+            row.rest.is_none() && row.fields.iter().all(|field| self.types.is_copy(&field.ty));
         let copy = is_copy.then(|| quote! { Copy, });
         quote! {
             #[derive(Clone, #copy Debug, PartialEq)]
@@ -108,7 +137,11 @@ impl Printer<'_> {
 
     pub(super) fn boxed(&self, ty: &Type, boxed: bool) -> TokenStream {
         let ty = self.path(ty, Inside);
-        if boxed { self.generic("Box", &ty, Inside) } else { ty }
+        if boxed {
+            self.generic("Box", &ty, Inside)
+        } else {
+            ty
+        }
     }
 
     pub(super) fn in_box(&self, value: TokenStream, boxed: bool) -> TokenStream {
@@ -155,17 +188,25 @@ impl Printer<'_> {
             let (ty, value) = match (field.required, &field.ty) {
                 (true, Type::Nullable(_)) if field.boxed => {
                     let wrapper = self.borrowed("Box", Inside);
-                    (self.path(&field.ty, Inside), quote! { #argument.map(#wrapper::new) })
+                    (
+                        self.path(&field.ty, Inside),
+                        quote! { #argument.map(#wrapper::new) },
+                    )
                 }
                 (true, Type::Nullable(_)) => (self.path(&field.ty, Inside), quote! { #argument }),
                 _ => self.assignment(field, quote! { #argument }),
             };
             arguments.push(quote! { #argument: #ty });
             let is_shorthand = argument == name && value.clone().into_iter().count() == 1;
-            values.push(if is_shorthand { value } else { quote! { #name: #value } });
+            values.push(if is_shorthand {
+                value
+            } else {
+                quote! { #name: #value }
+            });
         }
         let rest = object.rest.iter().map(|rest| ident(&rest.name));
-        let allow = (arguments.len() > MAX_ARGUMENTS).then(|| quote! { #[expect(clippy::too_many_arguments)] });
+        let allow = (arguments.len() > MAX_ARGUMENTS)
+            .then(|| quote! { #[expect(clippy::too_many_arguments)] });
         quote! {
             #[doc = " A value with what is required, and nothing optional set."]
             #allow
@@ -177,11 +218,20 @@ impl Printer<'_> {
 
     fn setters(&self, object: &Struct) -> TokenStream {
         let mut scope = Scope::default();
-        let optional = object.fields.iter().filter(|field| !field.required && field.access != Access::ReadOnly);
+        let optional = object
+            .fields
+            .iter()
+            .filter(|field| !field.required && field.access != Access::ReadOnly);
         let setters = optional.map(|field| {
-            let (name, setter) = (ident(&field.name), ident(&scope.claim(&names::setter(&field.name))));
+            let (name, setter) = (
+                ident(&field.name),
+                ident(&scope.claim(&names::setter(&field.name))),
+            );
             let (ty, value) = self.assignment(field, quote! { value });
-            let (docs, deprecated) = (format!(" Sets `{}`.", field.name), field.deprecated.then(|| quote! { #[deprecated] }));
+            let (docs, deprecated) = (
+                format!(" Sets `{}`.", field.name),
+                field.deprecated.then(|| quote! { #[deprecated] }),
+            );
             quote! {
                 #[doc = #docs]
                 #[must_use]

@@ -8,7 +8,14 @@ use crate::ir::types::{DecimalForm, Type};
 use crate::names::ident;
 
 /// What `types` re-exports from the runtime's `model`.
-const MODEL: &[&str] = &["Decimal", "DecimalString", "JsonValue", "Maybe", "Secret", "Uuid"];
+const MODEL: &[&str] = &[
+    "Decimal",
+    "DecimalString",
+    "JsonValue",
+    "Maybe",
+    "Secret",
+    "Uuid",
+];
 
 /// Where a type is written.
 #[derive(Clone, Copy, PartialEq)]
@@ -83,10 +90,13 @@ impl Printer<'_> {
     pub(super) fn exports(&self) -> TokenStream {
         let is_free = |name: &&str| !self.shadowed.contains(name);
         let model = MODEL.iter().copied().filter(is_free).map(ident);
-        let others = ["File", "BTreeMap"].into_iter().filter(is_free).map(|name| {
-            let (module, item) = (home(name), ident(name));
-            quote! { pub use #module::#item; }
-        });
+        let others = ["File", "BTreeMap"]
+            .into_iter()
+            .filter(is_free)
+            .map(|name| {
+                let (module, item) = (home(name), ident(name));
+                quote! { pub use #module::#item; }
+            });
         quote! {
             pub use nexusgen_runtime::model::{#(#model),*};
             #(#others)*

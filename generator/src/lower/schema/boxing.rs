@@ -19,14 +19,21 @@ enum Visit {
 /// Walks the types depth first. A member that leads back to an open type closes a cycle.
 pub(super) fn add_boxes(types: &mut Types) {
     let mut visits = vec![Visit::Waiting; types.len()];
-    let mut stack: Vec<(TypeId, bool)> = (0..types.len()).rev().map(|index| (TypeId(index), false)).collect();
+    let mut stack: Vec<(TypeId, bool)> = (0..types.len())
+        .rev()
+        .map(|index| (TypeId(index), false))
+        .collect();
     while let Some((id, members_are_done)) = stack.pop() {
         if members_are_done {
             visits[id.0] = Visit::Closed(close(types, id, &visits));
         } else if visits[id.0] == Visit::Waiting {
             visits[id.0] = Visit::Open;
             stack.push((id, true));
-            stack.extend(held(&types[id].shape).filter_map(|ty| held_definition(types, ty)).map(|member| (member, false)));
+            stack.extend(
+                held(&types[id].shape)
+                    .filter_map(|ty| held_definition(types, ty))
+                    .map(|member| (member, false)),
+            );
         }
     }
 }
@@ -64,13 +71,27 @@ fn close(types: &mut Types, id: TypeId, visits: &[Visit]) -> usize {
     let sizes: Vec<Option<usize>> = held(&types[id].shape).map(size_of).collect();
     match &mut types[id].shape {
         Shape::Struct(object) | Shape::Row(object) => {
-            object.fields.iter_mut().zip(&sizes).for_each(|(field, size)| field.boxed = size.is_none());
-            let own = if object.rest.is_some() { SCALAR_BYTES } else { 8 };
-            sizes.iter().fold(own, |total, size| total.saturating_add(size.unwrap_or(16)))
+            object
+                .fields
+                .iter_mut()
+                .zip(&sizes)
+                .for_each(|(field, size)| field.boxed = size.is_none());
+            let own = if object.rest.is_some() {
+                SCALAR_BYTES
+            } else {
+                8
+            };
+            sizes
+                .iter()
+                .fold(own, |total, size| total.saturating_add(size.unwrap_or(16)))
         }
         Shape::Union(union) => {
             let fitting = |size: &Option<usize>| size.filter(|size| *size <= MAX_VARIANT_BYTES);
-            union.variants.iter_mut().zip(&sizes).for_each(|(variant, size)| variant.boxed = fitting(size).is_none());
+            union
+                .variants
+                .iter_mut()
+                .zip(&sizes)
+                .for_each(|(variant, size)| variant.boxed = fitting(size).is_none());
             let unknown = if union.tag.is_some() { 72 } else { 8 };
             8 + sizes.iter().filter_map(fitting).fold(unknown, usize::max)
         }

@@ -31,16 +31,28 @@ pub(super) struct UnionFacts<'a> {
 
 impl<'a> Schemas<'a> {
     /// The facts about `union`, which is a keyword of `holder`.
-    pub(super) fn facts(&mut self, union: &Branches<'a>, holder: &Schema<'a>) -> Rc<UnionFacts<'a>> {
+    pub(super) fn facts(
+        &mut self,
+        union: &Branches<'a>,
+        holder: &Schema<'a>,
+    ) -> Rc<UnionFacts<'a>> {
         let identity = union.node.identity();
         if let Some(facts) = self.union_facts.get(&identity) {
             return Rc::clone(facts);
         }
         let branches = union.node.items().map(|branch| self.read(&branch));
-        let targets: Vec<usize> = branches.filter_map(|branch| Some(branch.target.as_ref()?.identity())).collect();
-        let mut facts = UnionFacts { targets: targets.clone(), ..UnionFacts::default() };
+        let targets: Vec<usize> = branches
+            .filter_map(|branch| Some(branch.target.as_ref()?.identity()))
+            .collect();
+        let mut facts = UnionFacts {
+            targets: targets.clone(),
+            ..UnionFacts::default()
+        };
         // This much is what a branch sees if it leads back here.
-        let partial = Rc::new(UnionFacts { targets, ..UnionFacts::default() });
+        let partial = Rc::new(UnionFacts {
+            targets,
+            ..UnionFacts::default()
+        });
         if self.depth >= 2 * MAX_DEPTH {
             return partial;
         }
@@ -50,7 +62,8 @@ impl<'a> Schemas<'a> {
         let mut branches_with_values = 0;
         for branch in union.node.items() {
             let branch = self.merge(&[branch]);
-            facts.nullable |= branch.nullable || (branch.is_anything() && holder.kinds.is_none() && !holder.has_structure());
+            facts.nullable |= branch.nullable
+                || (branch.is_anything() && holder.kinds.is_none() && !holder.has_structure());
             if is_null(&branch) {
                 continue;
             }
@@ -58,14 +71,22 @@ impl<'a> Schemas<'a> {
             match (self.constants(&branch), branch.stated_kinds().0) {
                 (Some(listed), _) => constants.extend(listed),
                 // Enums are open, so a branch for "any other string" adds nothing.
-                (None, Some(Kinds::STRING)) if branch.unions.is_empty() && branch.format().is_none() => kinds = Kinds::STRING,
+                (None, Some(Kinds::STRING))
+                    if branch.unions.is_empty() && branch.format().is_none() =>
+                {
+                    kinds = Kinds::STRING
+                }
                 (None, _) => only_constants = false,
             }
         }
         self.depth -= 1;
-        let kinds = constants.iter().fold(kinds, |kinds, constant| kinds | Kinds::of(&constant.value));
+        let kinds = constants
+            .iter()
+            .fold(kinds, |kinds, constant| kinds | Kinds::of(&constant.value));
         // A lone branch keeps its own type, which may have a name.
-        let is_list = only_constants && branches_with_values > 1 && matches!(kinds, Kinds::STRING | Kinds::INTEGER);
+        let is_list = only_constants
+            && branches_with_values > 1
+            && matches!(kinds, Kinds::STRING | Kinds::INTEGER);
         facts.constants = (is_list && !constants.is_empty()).then_some(constants);
         let facts = Rc::new(facts);
         self.union_facts.insert(identity, Rc::clone(&facts));
@@ -74,8 +95,16 @@ impl<'a> Schemas<'a> {
 
     /// The constants that every part of `merged` allows, if it is limited to a list.
     pub(super) fn constants(&mut self, merged: &Merged<'a>) -> Option<Vec<Listed<'a>>> {
-        let of_unions = merged.unions.iter().map(|union| self.union_facts.get(&union.node.identity())?.constants.clone());
-        let own = merged.schemas().filter(|schema| !schema.rules.enumeration.is_empty()).map(listed);
+        let of_unions = merged.unions.iter().map(|union| {
+            self.union_facts
+                .get(&union.node.identity())?
+                .constants
+                .clone()
+        });
+        let own = merged
+            .schemas()
+            .filter(|schema| !schema.rules.enumeration.is_empty())
+            .map(listed);
         let mut all = of_unions.flatten().chain(own).reduce(narrow)?;
         let mut seen = HashSet::new();
         all.retain(|constant| seen.insert(constant.value.to_string()));
@@ -91,16 +120,26 @@ pub(super) fn is_null(branch: &Merged<'_>) -> bool {
 fn listed<'a>(schema: &Schema<'a>) -> Vec<Listed<'a>> {
     let keywords = schema.node.value;
     let is_single = schema.rules.enumeration.len() == 1;
-    let constants = schema.rules.enumeration.iter().enumerate().map(|(index, value)| {
-        let from = |lists: &[&str]| lists.iter().find_map(|list| keywords.get(list)?.get(index)?.as_str());
-        let own = |keyword| schema.node.text(keyword).filter(|_| is_single);
-        Listed {
-            value: value.clone(),
-            // A string is its own best name, and a title beside one is as likely to be the property's.
-            name: from(&["x-enum-varnames", "x-enumNames"]).or(own("title").filter(|_| !value.is_string())),
-            docs: from(&["x-enum-descriptions"]).or(own("description")),
-        }
-    });
+    let constants = schema
+        .rules
+        .enumeration
+        .iter()
+        .enumerate()
+        .map(|(index, value)| {
+            let from = |lists: &[&str]| {
+                lists
+                    .iter()
+                    .find_map(|list| keywords.get(list)?.get(index)?.as_str())
+            };
+            let own = |keyword| schema.node.text(keyword).filter(|_| is_single);
+            Listed {
+                value: value.clone(),
+                // A string is its own best name, and a title beside one is as likely to be the property's.
+                name: from(&["x-enum-varnames", "x-enumNames"])
+                    .or(own("title").filter(|_| !value.is_string())),
+                docs: from(&["x-enum-descriptions"]).or(own("description")),
+            }
+        });
     constants.collect()
 }
 
@@ -108,7 +147,11 @@ fn listed<'a>(schema: &Schema<'a>) -> Vec<Listed<'a>> {
 fn narrow<'a>(earlier: Vec<Listed<'a>>, later: Vec<Listed<'a>>) -> Vec<Listed<'a>> {
     let in_both = |new: &Listed<'a>| {
         let old = earlier.iter().find(|old| old.value == new.value)?;
-        Some(Listed { value: new.value.clone(), name: old.name.or(new.name), docs: old.docs.or(new.docs) })
+        Some(Listed {
+            value: new.value.clone(),
+            name: old.name.or(new.name),
+            docs: old.docs.or(new.docs),
+        })
     };
     let common: Vec<_> = later.iter().filter_map(in_both).collect();
     if common.is_empty() { later } else { common }

@@ -11,13 +11,18 @@ use crate::normalise::{Node, Source};
 
 /// The entries of `components/schemas`.
 pub(super) fn components<'a>(source: &'a Source<'a>) -> impl Iterator<Item = (&'a str, Node<'a>)> {
-    let schemas = source.root().get("components").and_then(|components| components.get("schemas"));
+    let schemas = source
+        .root()
+        .get("components")
+        .and_then(|components| components.get("schemas"));
     schemas.into_iter().flat_map(|schemas| schemas.entries())
 }
 
 /// Each component by the identity of its node. One that only points into another file stands for its target.
 pub(super) fn index_components<'a>(source: &'a Source<'a>) -> HashMap<usize, (&'a str, Node<'a>)> {
-    let mut index: HashMap<_, _> = components(source).map(|(key, node)| (node.identity(), (key, node))).collect();
+    let mut index: HashMap<_, _> = components(source)
+        .map(|(key, node)| (node.identity(), (key, node)))
+        .collect();
     for (key, node) in components(source) {
         // A broken reference is reported when the component is lowered.
         if let Some(reference) = node.get("$ref")
@@ -36,14 +41,20 @@ impl<'a> Schemas<'a> {
         if let Some((key, _)) = self.components.get(&node.identity()) {
             return Some((*key).to_owned());
         }
-        let parent = node.location.pointer.as_str().rsplit_once('/').map_or("", |(parent, _)| parent);
+        let parent = node
+            .location
+            .pointer
+            .as_str()
+            .rsplit_once('/')
+            .map_or("", |(parent, _)| parent);
         let lists = ["/schemas", "/$defs", "/definitions"];
         (parent.is_empty() || lists.iter().any(|list| parent.ends_with(list))).then(|| node.key())
     }
 
     /// Whether `node` is the component that [`super::Options::exact_decimals`] speaks of.
     pub(super) fn is_decimal(&self, node: &Node<'a>) -> bool {
-        self.options.exact_decimals && matches!(self.components.get(&node.identity()), Some(("Decimal", _)))
+        self.options.exact_decimals
+            && matches!(self.components.get(&node.identity()), Some(("Decimal", _)))
     }
 
     /// The type for the named schema at `node`, which is queued if it is new.
@@ -54,11 +65,15 @@ impl<'a> Schemas<'a> {
             return Type::Named(*id);
         }
         let key = node.key();
-        let mapped = component.as_ref().and_then(|_| self.settings.types.schemas.get(&key));
+        let mapped = component
+            .as_ref()
+            .and_then(|_| self.settings.types.schemas.get(&key));
         if mapped.is_none() && self.is_decimal(node) {
             return Type::Decimal(DecimalForm::String);
         }
-        let renamed = component.as_ref().and_then(|_| self.settings.rename.schemas.get(&key));
+        let renamed = component
+            .as_ref()
+            .and_then(|_| self.settings.rename.schemas.get(&key));
         let id = self.reserve(&node.location, Hint::named(renamed.unwrap_or(&key)));
         self.named.insert(node.identity(), id);
         self.types[id].component = component.is_some().then_some(key);
@@ -73,7 +88,11 @@ impl<'a> Schemas<'a> {
         while let Some((id, node)) = self.queue.pop_front() {
             let hint = self.hints[id.0][0].clone();
             let mut merged = self.merge(std::slice::from_ref(&node));
-            let stands_for = |target: &Node<'a>| self.components.get(&target.identity()).map(|(_, of)| of.identity());
+            let stands_for = |target: &Node<'a>| {
+                self.components
+                    .get(&target.identity())
+                    .map(|(_, of)| of.identity())
+            };
             let is_stand_in = merged.references.iter().any(|target| {
                 target.identity() != node.identity() && stands_for(target) == Some(node.identity())
             });
@@ -109,7 +128,9 @@ impl<'a> Schemas<'a> {
     /// Gives a reserved definition its shape. Rust forbids an alias that contains itself.
     pub(super) fn settle(&mut self, id: TypeId, shape: Shape, merged: &Merged<'a>) {
         let shape = match shape {
-            Shape::Alias(ty) if *self.types.resolve(&ty) == Type::Any && self.types.leads_to(&ty, id) => {
+            Shape::Alias(ty)
+                if *self.types.resolve(&ty) == Type::Any && self.types.leads_to(&ty, id) =>
+            {
                 self.diagnostics.error(
                     &self.types[id].location,
                     "this schema is only a reference to itself",
@@ -133,7 +154,10 @@ impl<'a> Schemas<'a> {
             Shape::Enum(listed) => (String::new(), Shape::Enum(essence(listed))),
             Shape::Row(_) => (hint.title.clone().unwrap_or_default(), shape.clone()),
             // Objects that go by different names are different things, however alike.
-            _ => (hint.title.as_ref().unwrap_or(&hint.word).clone(), shape.clone()),
+            _ => (
+                hint.title.as_ref().unwrap_or(&hint.word).clone(),
+                shape.clone(),
+            ),
         };
         let Some(&id) = self.interned.get(&key) else {
             let id = self.reserve(merged.location(), hint.clone());
@@ -149,7 +173,10 @@ impl<'a> Schemas<'a> {
         }
         if let (Shape::Enum(known), Shape::Enum(new)) = (&mut definition.shape, shape) {
             for value in new.values {
-                value.aliases.iter().for_each(|alias| known.add_alias(&value.value, alias));
+                value
+                    .aliases
+                    .iter()
+                    .for_each(|alias| known.add_alias(&value.value, alias));
             }
         }
         Type::Named(id)

@@ -20,7 +20,11 @@ impl Schemas<'_> {
             mark(&mut self.types, ty, *direction, |_| true);
         }
         // Nothing says which way the rest travel, and they must not change how the others are used.
-        let unused: Vec<bool> = self.types.iter().map(|(_, definition)| !definition.is_used()).collect();
+        let unused: Vec<bool> = self
+            .types
+            .iter()
+            .map(|(_, definition)| !definition.is_used())
+            .collect();
         for ty in &all {
             mark(&mut self.types, ty, Direction::Request, |id| unused[id.0]);
             mark(&mut self.types, ty, Direction::Response, |id| unused[id.0]);
@@ -37,33 +41,59 @@ impl Schemas<'_> {
     fn check_settings(&mut self) {
         let settings = self.settings;
         let names: Vec<&str> = components(self.source).map(|(name, _)| name).collect();
-        let at = |table: &str, list: &str, key: &str| settings.origin.join(table).join(list).join(key);
-        for (table, entries) in [("rename", &settings.rename.schemas), ("types", &settings.types.schemas)] {
+        let at =
+            |table: &str, list: &str, key: &str| settings.origin.join(table).join(list).join(key);
+        for (table, entries) in [
+            ("rename", &settings.rename.schemas),
+            ("types", &settings.types.schemas),
+        ] {
             for key in entries.keys().filter(|key| !names.contains(&key.as_str())) {
                 let message = format!("the document has no schema named `{key}`");
-                self.report_slip(&at(table, "schemas", key), message, closest(key, names.iter().copied()));
+                self.report_slip(
+                    &at(table, "schemas", key),
+                    message,
+                    closest(key, names.iter().copied()),
+                );
             }
         }
         let mut renamed = HashMap::new();
         for (key, name) in &settings.rename.schemas {
             if let Some(other) = renamed.insert(name, key) {
                 let message = format!("`{other}` is also renamed to `{name}`");
-                self.diagnostics.error(&at("rename", "schemas", key), message, "give each its own name");
+                self.diagnostics.error(
+                    &at("rename", "schemas", key),
+                    message,
+                    "give each its own name",
+                );
             }
         }
         // With operations selected, a format may well occur only in what was left out.
-        for format in settings.types.formats.keys().filter(|_| settings.select.is_everything()) {
+        for format in settings
+            .types
+            .formats
+            .keys()
+            .filter(|_| settings.select.is_everything())
+        {
             if !self.mapped_formats.contains(&format.as_str()) {
-                let formats = self.read.values().filter_map(|schema| schema.rules.format.clone());
+                let formats = self
+                    .read
+                    .values()
+                    .filter_map(|schema| schema.rules.format.clone());
                 let formats: std::collections::BTreeSet<String> = formats.collect();
                 let message = format!("no schema has the format `{format}`");
-                self.report_slip(&at("types", "formats", format), message, closest(format, formats.iter().map(String::as_str)));
+                self.report_slip(
+                    &at("types", "formats", format),
+                    message,
+                    closest(format, formats.iter().map(String::as_str)),
+                );
             }
         }
     }
 
     fn report_slip(&mut self, at: &Location, message: String, likely: Option<&str>) {
-        let help = likely.map_or("remove the entry".to_owned(), |likely| format!("did you mean `{likely}`?"));
+        let help = likely.map_or("remove the entry".to_owned(), |likely| {
+            format!("did you mean `{likely}`?")
+        });
         self.diagnostics.error(at, message, help);
     }
 }
@@ -78,7 +108,13 @@ fn mark(types: &mut Types, root: &Type, direction: Direction, within: impl Fn(Ty
             Direction::Response => &mut definition.received,
         };
         if within(id) && !std::mem::replace(flag, true) {
-            stack.extend(definition.shape.members().into_iter().filter_map(Type::definition));
+            stack.extend(
+                definition
+                    .shape
+                    .members()
+                    .into_iter()
+                    .filter_map(Type::definition),
+            );
         }
     }
 }
@@ -87,7 +123,9 @@ fn mark(types: &mut Types, root: &Type, direction: Direction, within: impl Fn(Ty
 fn relax_one_way_fields(types: &mut Types) {
     for id in (0..types.len()).map(TypeId) {
         let definition = &mut types[id];
-        let Shape::Struct(object) = &mut definition.shape else { continue };
+        let Shape::Struct(object) = &mut definition.shape else {
+            continue;
+        };
         for field in &mut object.fields {
             field.required &= match field.access {
                 Access::Both => true,

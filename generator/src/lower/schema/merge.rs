@@ -44,7 +44,10 @@ impl<'a> Merged<'a> {
 
     /// The annotations written at this place, as opposed to on a named schema, nearest first.
     fn annotations(&self) -> impl Iterator<Item = &SchemaData> {
-        let own = self.parts[self.shared..].iter().rev().filter(|part| part.owner.is_none());
+        let own = self.parts[self.shared..]
+            .iter()
+            .rev()
+            .filter(|part| part.owner.is_none());
         own.map(|part| &part.schema.data)
     }
 
@@ -57,7 +60,8 @@ impl<'a> Merged<'a> {
     }
 
     pub fn description(&self) -> Option<&str> {
-        self.annotations().find_map(|data| data.description.as_deref())
+        self.annotations()
+            .find_map(|data| data.description.as_deref())
     }
 
     /// The description and the default, in Markdown.
@@ -74,7 +78,9 @@ impl<'a> Merged<'a> {
     }
 
     pub fn format(&self) -> Option<&str> {
-        self.schemas().rev().find_map(|schema| schema.rules.format.as_deref())
+        self.schemas()
+            .rev()
+            .find_map(|schema| schema.rules.format.as_deref())
     }
 
     /// The types that the `type` keywords leave, and whether any of those contradict each other.
@@ -82,7 +88,11 @@ impl<'a> Merged<'a> {
         let (mut kinds, mut clash) = (None::<Kinds>, false);
         for (index, schema) in self.schemas().enumerate() {
             kinds = match (kinds, schema.kinds) {
-                (Some(old), Some(new)) if old & new != Kinds::NONE || [old, new].contains(&Kinds::NONE) => Some(old & new),
+                (Some(old), Some(new))
+                    if old & new != Kinds::NONE || [old, new].contains(&Kinds::NONE) =>
+                {
+                    Some(old & new)
+                }
                 (Some(_), Some(new)) => {
                     // A branch often differs from a `type` that was left beside the union.
                     clash |= self.shared == 0 && index > 0;
@@ -101,12 +111,18 @@ impl<'a> Merged<'a> {
 
     /// Whether it allows every value.
     pub fn is_anything(&self) -> bool {
-        self.unions.is_empty() && self.schemas().all(|schema| schema.kinds.is_none() && !schema.has_structure())
+        self.unions.is_empty()
+            && self
+                .schemas()
+                .all(|schema| schema.kinds.is_none() && !schema.has_structure())
     }
 
     /// Whether lowering it lowers other schemas.
     pub fn has_members(&self) -> bool {
-        !self.unions.is_empty() || self.schemas().any(|schema| schema.describes_object() || schema.describes_array())
+        !self.unions.is_empty()
+            || self
+                .schemas()
+                .any(|schema| schema.describes_object() || schema.describes_array())
     }
 
     pub fn has_properties(&self) -> bool {
@@ -114,29 +130,47 @@ impl<'a> Merged<'a> {
     }
 
     pub fn requires(&self, property: &str) -> bool {
-        self.schemas().any(|schema| schema.rules.required.iter().any(|name| name == property))
+        self.schemas()
+            .any(|schema| schema.rules.required.iter().any(|name| name == property))
     }
 
     /// Every schema that is given for `name`.
     pub fn property(&self, name: &str) -> Vec<Node<'a>> {
-        self.schemas().filter_map(|schema| schema.properties.as_ref()?.get(name)).collect()
+        self.schemas()
+            .filter_map(|schema| schema.properties.as_ref()?.get(name))
+            .collect()
     }
 
     /// Whether it extends a schema whose discriminator chooses among those that do.
     pub fn extends_a_family(&self) -> bool {
-        let is_head = |schema: &Schema<'_>| schema.data.discriminator.is_some() && schema.unions.is_empty();
-        self.schemas().next_back().is_some_and(|own| !own.all_of.is_empty()) && self.schemas().any(is_head)
+        let is_head =
+            |schema: &Schema<'_>| schema.data.discriminator.is_some() && schema.unions.is_empty();
+        self.schemas()
+            .next_back()
+            .is_some_and(|own| !own.all_of.is_empty())
+            && self.schemas().any(is_head)
     }
 
     pub fn key(&self) -> Key {
-        let telling = self.schemas().filter(|schema| schema.kinds.is_some() || schema.has_structure());
+        let telling = self
+            .schemas()
+            .filter(|schema| schema.kinds.is_some() || schema.has_structure());
         let unions = self.unions.iter().map(|union| union.node.identity());
-        (telling.map(|schema| schema.node.identity()).chain(unions).collect(), self.only)
+        (
+            telling
+                .map(|schema| schema.node.identity())
+                .chain(unions)
+                .collect(),
+            self.only,
+        )
     }
 
     /// This, with `branch` in place of its first union.
     pub fn choose(&self, branch: &Self) -> Self {
-        let known = |node: &Node<'_>| self.schemas().any(|schema| schema.node.identity() == node.identity());
+        let known = |node: &Node<'_>| {
+            self.schemas()
+                .any(|schema| schema.node.identity() == node.identity())
+        };
         let new_parts = branch.parts.iter().filter(|part| !known(&part.schema.node));
         let is_new = |union: &&Branches<'a>| {
             let mut old = self.schemas().flat_map(|schema| &schema.unions);
@@ -146,7 +180,11 @@ impl<'a> Merged<'a> {
             parts: self.parts.iter().chain(new_parts).cloned().collect(),
             shared: self.parts.len(),
             references: branch.references.clone(),
-            unions: self.unions[1..].iter().chain(branch.unions.iter().filter(is_new)).cloned().collect(),
+            unions: self.unions[1..]
+                .iter()
+                .chain(branch.unions.iter().filter(is_new))
+                .cloned()
+                .collect(),
             only: self.only,
             nullable: false,
         }
@@ -177,7 +215,11 @@ impl<'a> Schemas<'a> {
             // A `null` anywhere counts: `nullable` beside `allOf` is meant to widen what it refers to.
             let (mut nullable, mut typed) = (false, false);
             for schema in merged.schemas().skip(start) {
-                nullable |= schema.data.nullable || schema.unions.iter().any(|union| self.facts(union, schema).nullable);
+                nullable |= schema.data.nullable
+                    || schema
+                        .unions
+                        .iter()
+                        .any(|union| self.facts(union, schema).nullable);
                 typed |= schema.kinds.is_some();
             }
             merged.nullable = nullable || (merged.nullable && !typed);
@@ -186,8 +228,13 @@ impl<'a> Schemas<'a> {
             for union in &schema.unions {
                 // A branch that extends its own union has already been chosen.
                 let targets = &self.facts(union, schema).targets;
-                if targets.iter().any(|target| seen.contains(target) && *target != schema.node.identity()) {
-                    merged.references.retain(|target| targets.contains(&target.identity()));
+                if targets
+                    .iter()
+                    .any(|target| seen.contains(target) && *target != schema.node.identity())
+                {
+                    merged
+                        .references
+                        .retain(|target| targets.contains(&target.identity()));
                 } else {
                     merged.unions.push(union.clone());
                 }
@@ -198,7 +245,13 @@ impl<'a> Schemas<'a> {
 
     /// Adds `node` after all that it extends.
     fn gather(&mut self, node: &Node<'a>, seen: &mut HashSet<usize>, merged: &mut Merged<'a>) {
-        let mut stack = vec![(Part { schema: self.read(node), owner: None }, false)];
+        let mut stack = vec![(
+            Part {
+                schema: self.read(node),
+                owner: None,
+            },
+            false,
+        )];
         while let Some((part, is_expanded)) = stack.pop() {
             if is_expanded {
                 merged.parts.push(part);
@@ -209,7 +262,13 @@ impl<'a> Schemas<'a> {
             }
             stack.push((part.clone(), true));
             for member in part.schema.all_of.iter().rev() {
-                stack.push((Part { schema: self.read(member), owner: part.owner.clone() }, false));
+                stack.push((
+                    Part {
+                        schema: self.read(member),
+                        owner: part.owner.clone(),
+                    },
+                    false,
+                ));
             }
             if let Some(target) = &part.schema.target {
                 let name = self.name_of(target);
@@ -217,7 +276,13 @@ impl<'a> Schemas<'a> {
                     merged.references.push(target.clone());
                 }
                 let owner = name.map(Rc::from).or(part.owner.clone());
-                stack.push((Part { schema: self.read(target), owner }, false));
+                stack.push((
+                    Part {
+                        schema: self.read(target),
+                        owner,
+                    },
+                    false,
+                ));
             }
         }
     }
@@ -226,20 +291,34 @@ impl<'a> Schemas<'a> {
     pub(super) fn sole_reference(&mut self, merged: &Merged<'a>) -> Option<Node<'a>> {
         let is_bare = |part: &Part<'_>| {
             let schema = &part.schema;
-            part.owner.is_some() || (schema.kinds.is_none() && !schema.has_structure() && schema.unions.is_empty())
+            part.owner.is_some()
+                || (schema.kinds.is_none() && !schema.has_structure() && schema.unions.is_empty())
         };
         if let ([target], 0) = (&merged.references[..], merged.shared)
             && merged.parts.iter().all(is_bare)
         {
             return Some(target.clone());
         }
-        merged.references.iter().rev().find(|target| self.covers(target, merged)).cloned()
+        merged
+            .references
+            .iter()
+            .rev()
+            .find(|target| self.covers(target, merged))
+            .cloned()
     }
 
     fn covers(&mut self, target: &Node<'a>, merged: &Merged<'a>) -> bool {
         let inside = self.merge(std::slice::from_ref(target));
-        let known: HashSet<usize> = inside.schemas().map(|schema| schema.node.identity()).collect();
-        let has_union = |union: &Branches<'_>| inside.unions.iter().any(|own| own.node.identity() == union.node.identity());
+        let known: HashSet<usize> = inside
+            .schemas()
+            .map(|schema| schema.node.identity())
+            .collect();
+        let has_union = |union: &Branches<'_>| {
+            inside
+                .unions
+                .iter()
+                .any(|own| own.node.identity() == union.node.identity())
+        };
         let kinds_agree = match (inside.stated_kinds().0, merged.stated_kinds().0) {
             (Some(inside), Some(outside)) => outside.contains(inside),
             (None, Some(_)) => !inside.is_anything(),
@@ -273,13 +352,18 @@ impl<'a> Schemas<'a> {
                 "make the `type` of each part agree",
             );
         }
-        let listed = constants.iter().map(|constant| Kinds::of(&constant.value)).reduce(|all, one| all | one);
+        let listed = constants
+            .iter()
+            .map(|constant| Kinds::of(&constant.value))
+            .reduce(|all, one| all | one);
         let implied = || match merged.format() {
             _ if merged.schemas().any(Schema::describes_object) => Some(Kinds::OBJECT),
             _ if merged.schemas().any(Schema::describes_array) => Some(Kinds::ARRAY),
             Some("int32" | "int64") => Some(Kinds::INTEGER),
             Some("float" | "double") => Some(Kinds::NUMBER),
-            Some("binary" | "byte" | "date" | "date-time" | "decimal" | "password" | "uuid") => Some(Kinds::STRING),
+            Some("binary" | "byte" | "date" | "date-time" | "decimal" | "password" | "uuid") => {
+                Some(Kinds::STRING)
+            }
             _ => None,
         };
         match (stated, listed) {

@@ -105,7 +105,13 @@ impl<'a> Schemas<'a> {
     }
 
     /// The type of a whole body, which plain serde reads and writes. It is called `name` if it needs one.
-    pub fn body(&mut self, node: &Node<'a>, name: &str, direction: Direction, diagnostics: &mut Diagnostics) -> Type {
+    pub fn body(
+        &mut self,
+        node: &Node<'a>,
+        name: &str,
+        direction: Direction,
+        diagnostics: &mut Diagnostics,
+    ) -> Type {
         let ty = match self.bodies.get(&node.identity()) {
             Some(ty) => ty.clone(),
             None => {
@@ -118,7 +124,13 @@ impl<'a> Schemas<'a> {
     }
 
     /// The type of the parameter `name` of the operation `owner`.
-    pub fn parameter(&mut self, node: &Node<'a>, owner: &str, name: &str, diagnostics: &mut Diagnostics) -> Type {
+    pub fn parameter(
+        &mut self,
+        node: &Node<'a>,
+        owner: &str,
+        name: &str,
+        diagnostics: &mut Diagnostics,
+    ) -> Type {
         let ty = self.lower(node, &Hint::root(owner).property(name));
         self.add_root(ty, Direction::Request, diagnostics)
     }
@@ -142,7 +154,11 @@ impl<'a> Schemas<'a> {
         let shape = match ty {
             _ if self.types.decimal_form(&ty).is_some() => Shape::Newtype(ty),
             // It equals another operation's body, but should not have to go by that one's name.
-            Type::Named(id) if id.0 < known && self.hints[id.0][0].is_of_body() && node.get("$ref").is_none() => {
+            Type::Named(id)
+                if id.0 < known
+                    && self.hints[id.0][0].is_of_body()
+                    && node.get("$ref").is_none() =>
+            {
                 Shape::Alias(ty)
             }
             _ => return ty,
@@ -183,8 +199,12 @@ impl<'a> Schemas<'a> {
                 self.inline.insert(key, Progress::Started(Some(id)));
                 return Type::Named(id);
             }
-            None if self.depth >= MAX_DEPTH => return self.fall_back(merged.location(), "is nested too deeply"),
-            None if self.inline.len() > self.read.len() * COMBINATIONS_PER_SCHEMA + SPARE_COMBINATIONS => {
+            None if self.depth >= MAX_DEPTH => {
+                return self.fall_back(merged.location(), "is nested too deeply");
+            }
+            None if self.inline.len()
+                > self.read.len() * COMBINATIONS_PER_SCHEMA + SPARE_COMBINATIONS =>
+            {
                 return self.fall_back(merged.location(), "has too many combinations of branches");
             }
             None => self.inline.insert(key.clone(), Progress::Started(None)),

@@ -26,11 +26,24 @@ struct Property<'a> {
 
 impl<'a> Schemas<'a> {
     /// The shape of an object that also may have the properties of any of `possible`.
-    pub(super) fn object(&mut self, merged: &Merged<'a>, possible: &[Merged<'a>], hint: &Hint) -> Shape {
+    pub(super) fn object(
+        &mut self,
+        merged: &Merged<'a>,
+        possible: &[Merged<'a>],
+        hint: &Hint,
+    ) -> Shape {
         let mut properties = self.properties(merged, possible);
-        let others: Vec<Node<'a>> = merged.schemas().flat_map(|schema| &schema.other_properties).cloned().collect();
+        let others: Vec<Node<'a>> = merged
+            .schemas()
+            .flat_map(|schema| &schema.other_properties)
+            .cloned()
+            .collect();
         let other = self.either(&others, &hint.value());
-        let required: Vec<&str> = merged.schemas().flat_map(|schema| &schema.rules.required).map(String::as_str).collect();
+        let required: Vec<&str> = merged
+            .schemas()
+            .flat_map(|schema| &schema.rules.required)
+            .map(String::as_str)
+            .collect();
         for name in &required {
             properties.entry(name).or_default();
         }
@@ -41,15 +54,21 @@ impl<'a> Schemas<'a> {
         let mut spellings: HashSet<&str> = properties.keys().copied().collect();
         let names = names::fields(properties.keys().copied());
         // With no word on other properties, an object that lists none is all there is to keep them.
-        let lists_none = properties.values().all(|property| property.always.is_empty() && property.sometimes.is_empty());
+        let lists_none = properties
+            .values()
+            .all(|property| property.always.is_empty() && property.sometimes.is_empty());
         let other = other.or((lists_none && others.is_empty()).then_some(Type::Any));
         let rest = other.clone().map(|ty| Rest {
-            name: Scope::with(names.iter().map(String::as_str)).claim_one_of(&["extra", "extra_properties"]),
+            name: Scope::with(names.iter().map(String::as_str))
+                .claim_one_of(&["extra", "extra_properties"]),
             ty,
         });
         let mut fields = Vec::with_capacity(names.len());
         for ((wire_name, property), name) in properties.iter().zip(names) {
-            let owner = property.owner.as_deref().map_or_else(|| hint.clone(), Hint::named);
+            let owner = property
+                .owner
+                .as_deref()
+                .map_or_else(|| hint.clone(), Hint::named);
             let mut field = Field {
                 name,
                 wire_name: (*wire_name).to_owned(),
@@ -70,7 +89,8 @@ impl<'a> Schemas<'a> {
             } else if let Some(ty) = self.either(&property.sometimes, &owner.property(wire_name)) {
                 field.ty = ty;
             }
-            let is_secret = |(schema, name): &(&str, &str)| name == wire_name && *schema == owner.path();
+            let is_secret =
+                |(schema, name): &(&str, &str)| name == wire_name && *schema == owner.path();
             if self.options.secrets.iter().any(is_secret) {
                 field.ty = match field.ty {
                     Type::Nullable(_) => Type::Nullable(Box::new(Type::Secret)),
@@ -82,42 +102,70 @@ impl<'a> Schemas<'a> {
         Shape::Struct(Struct { fields, rest })
     }
 
-    fn properties<'n>(&mut self, merged: &Merged<'a>, possible: &[Merged<'a>]) -> IndexMap<&'n str, Property<'a>>
+    fn properties<'n>(
+        &mut self,
+        merged: &Merged<'a>,
+        possible: &[Merged<'a>],
+    ) -> IndexMap<&'n str, Property<'a>>
     where
         'a: 'n,
     {
         let mut properties = IndexMap::<&str, Property<'a>>::new();
         for part in &merged.parts {
             for (name, node) in part.schema.properties.iter().flat_map(Node::entries) {
-                let new = || Property { owner: part.owner.clone(), ..Property::default() };
+                let new = || Property {
+                    owner: part.owner.clone(),
+                    ..Property::default()
+                };
                 properties.entry(name).or_insert_with(new).always.push(node);
             }
         }
         // A conditional schema may hold further conditions and unions, to any depth.
         let mut possible = possible.to_vec();
-        let mut waiting: Vec<Node<'a>> = merged.schemas().flat_map(|schema| &schema.conditional).cloned().collect();
+        let mut waiting: Vec<Node<'a>> = merged
+            .schemas()
+            .flat_map(|schema| &schema.conditional)
+            .cloned()
+            .collect();
         let (mut seen, mut next) = (HashSet::new(), 0);
         while let Some(node) = waiting.get(next).cloned() {
             next += 1;
             if seen.insert(node.identity()) {
                 let schema = self.merge(&[node]);
-                waiting.extend(schema.schemas().flat_map(|schema| &schema.conditional).cloned());
+                waiting.extend(
+                    schema
+                        .schemas()
+                        .flat_map(|schema| &schema.conditional)
+                        .cloned(),
+                );
                 waiting.extend(schema.unions.iter().flat_map(|union| union.node.items()));
                 possible.push(schema);
             }
         }
         for part in possible.iter().flat_map(|schema| &schema.parts) {
             for (name, node) in part.schema.properties.iter().flat_map(Node::entries) {
-                let new = || Property { owner: part.owner.clone(), ..Property::default() };
-                properties.entry(name).or_insert_with(new).sometimes.push(node);
+                let new = || Property {
+                    owner: part.owner.clone(),
+                    ..Property::default()
+                };
+                properties
+                    .entry(name)
+                    .or_insert_with(new)
+                    .sometimes
+                    .push(node);
             }
         }
         properties
     }
 
     /// Fills in what the property's own `schema` says. `spellings` are the names already in use.
-    fn describe<'n>(&mut self, field: &mut Field, schema: &Merged<'a>, owner: &Hint, spellings: &mut HashSet<&'n str>)
-    where
+    fn describe<'n>(
+        &mut self,
+        field: &mut Field,
+        schema: &Merged<'a>,
+        owner: &Hint,
+        spellings: &mut HashSet<&'n str>,
+    ) where
         'a: 'n,
     {
         field.ty = self.lower_merged(schema, &owner.property(&field.wire_name));
@@ -126,17 +174,26 @@ impl<'a> Schemas<'a> {
         if schema.schemas().any(|schema| schema.data.read_only) {
             field.access = Access::ReadOnly;
         } else if schema.schemas().any(|schema| schema.data.write_only) {
-            field.access = Access::WriteOnly { needed: field.required };
+            field.access = Access::WriteOnly {
+                needed: field.required,
+            };
         }
         let own = schema.parts.iter().filter(|part| part.owner.is_none());
         // A map here gives other spellings for the values of an enum, not for the property.
-        for node in own.filter_map(|part| part.schema.node.get(ALIASES)).filter(|node| !node.value.is_object()) {
-            for alias in node.parse_or_warn::<Vec<&str>>(&mut self.diagnostics).unwrap_or_default() {
+        for node in own
+            .filter_map(|part| part.schema.node.get(ALIASES))
+            .filter(|node| !node.value.is_object())
+        {
+            for alias in node
+                .parse_or_warn::<Vec<&str>>(&mut self.diagnostics)
+                .unwrap_or_default()
+            {
                 if spellings.insert(alias) {
                     field.aliases.push(alias.to_owned());
                 } else {
                     let message = format!("ignored: `{alias}` already names a property");
-                    self.diagnostics.warning(&node.location, message, "remove it from the list");
+                    self.diagnostics
+                        .warning(&node.location, message, "remove it from the list");
                 }
             }
         }

@@ -1,0 +1,3 @@
+//! Writes Rust from the IR.
+
+pub mod types;

@@ -1,0 +1,3 @@
+//! Lowers a document to the IR.
+
+pub mod schema;
