@@ -209,6 +209,15 @@ impl Diagnostics {
         self.iter().any(|found| found.severity == Severity::Error)
     }
 
+    /// Fails if any problem is an error, and otherwise gives the warnings.
+    pub(crate) fn into_result(self) -> Result<Self, Self> {
+        if self.has_errors() {
+            Err(self)
+        } else {
+            Ok(self)
+        }
+    }
+
     /// The problems.
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
         self.found.iter()
@@ -223,6 +232,14 @@ impl Extend<Diagnostic> for Diagnostics {
     }
 }
 
+impl FromIterator<Diagnostic> for Diagnostics {
+    fn from_iter<I: IntoIterator<Item = Diagnostic>>(found: I) -> Self {
+        let mut diagnostics = Self::default();
+        diagnostics.extend(found);
+        diagnostics
+    }
+}
+
 impl IntoIterator for Diagnostics {
     type Item = Diagnostic;
     type IntoIter = std::vec::IntoIter<Diagnostic>;
@@ -234,9 +251,7 @@ impl IntoIterator for Diagnostics {
 
 impl From<Diagnostic> for Diagnostics {
     fn from(diagnostic: Diagnostic) -> Self {
-        let mut diagnostics = Self::default();
-        diagnostics.push(diagnostic);
-        diagnostics
+        Self::from_iter([diagnostic])
     }
 }
 

@@ -9,8 +9,6 @@ use crate::diagnostic::Location;
 /// What shapes the generated code. The keys of `nexusgen.toml` have the same names.
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// The name of the generated crate, such as `nexus-client`.
-    pub name: String,
     /// The operations to generate.
     pub select: Select,
     /// Rust names to use in place of the document's.
@@ -24,7 +22,6 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            name: "api-client".to_owned(),
             select: Select::default(),
             rename: Rename::default(),
             types: TypeMappings::default(),

@@ -16,6 +16,15 @@ pub struct Cost {
     pub bucket: Bucket,
 }
 
+impl Cost {
+    /// The weight of a call whose body has a list of `count` items.
+    pub fn weight_for(&self, count: u32) -> u32 {
+        self.formula
+            .as_ref()
+            .map_or(self.weight, |formula| formula.weight(count))
+    }
+}
+
 /// An independent budget.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Bucket {

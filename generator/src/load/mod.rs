@@ -1,10 +1,18 @@
 //! Reads JSON or YAML into one JSON tree.
 
-use std::path::PathBuf;
+pub(crate) mod text;
+pub(crate) mod tree;
 
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::pins::Pins;
+pub(crate) use text::Text;
 
 /// A file, read into a JSON tree.
 #[derive(Clone, Debug)]
@@ -19,21 +27,19 @@ pub struct Document {
     pub sha256: String,
     /// The same for each overlay applied.
     pub overlay_sha256: Vec<String>,
+    loader: Loader,
 }
 
 impl Document {
     /// Reads JSON or YAML that is not in a file.
     pub fn parse(name: &str, text: &str) -> Result<Self, Diagnostics> {
-        let location = Location::file(name);
-        let tree = serde_yaml::from_str(text)
-            .map_err(|error| Diagnostic::error(&location, error.to_string()))?;
-        Ok(Self {
-            location,
-            path: None,
-            tree,
-            sha256: String::new(),
-            overlay_sha256: Vec::new(),
-        })
+        Loader::default().parse(&Text::decode(Location::file(name), text.as_bytes())?)
+    }
+
+    /// Reads a JSON or YAML file, or standard input if `path` is `-`. Refuses a file that no longer
+    /// matches its pin.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
+        Loader::default().read(path.as_ref())
     }
 
     /// Reads the file named by the part of a `$ref` before its `#`, as written at `at` in this document.
@@ -41,22 +47,169 @@ impl Document {
     /// Refuses URLs, and files outside the main document's folder unless they are allowed.
     pub fn load_beside(&self, reference: &str, at: &Location) -> Result<Self, Diagnostics> {
         let path = self.path_beside(reference, at)?;
-        let text = std::fs::read_to_string(&path)
-            .map_err(|error| Diagnostic::error(at, error.to_string()))?;
-        Ok(Self {
-            path: Some(path),
-            ..Self::parse(reference, &text)?
-        })
+        let working_folder = Path::new(".").canonicalize().unwrap_or_default();
+        self.loader
+            .read(path.strip_prefix(working_folder).unwrap_or(&path))
     }
 
     /// The canonical path that [`Self::load_beside`] would read: the key for reading each file once.
     pub fn path_beside(&self, reference: &str, at: &Location) -> Result<PathBuf, Diagnostic> {
-        let path = self
-            .path
+        let refuse =
+            |why: &str, help| Diagnostic::error(at, format!("`{reference}` {why}")).help(help);
+        let has_scheme = reference
+            .split('/')
+            .next()
+            .is_some_and(|first| first.contains(':'));
+        if has_scheme || reference.starts_with("//") {
+            return Err(refuse(
+                "is a URL, and references are never fetched",
+                "save the file beside the document and refer to it by name",
+            ));
+        }
+        let Some(own_path) = &self.path else {
+            return Err(refuse(
+                "is a file, but this document is not in a folder",
+                "save the document and the files that it refers to, and pass its path",
+            ));
+        };
+        let path = own_path.with_file_name(&*percent_decode_str(reference).decode_utf8_lossy());
+        let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else {
+            return Err(refuse(
+                "does not exist",
+                "a file is named relative to the one that refers to it",
+            ));
+        };
+        match self.loader.may_refer_to(&path) {
+            true => Ok(path),
+            false => Err(refuse(
+                "is outside the document's folder",
+                "move it in, or set `allow-outside-references = true` in nexusgen.toml",
+            )),
+        }
+    }
+
+    /// Checks that this is OpenAPI 3.0 or 3.1, and makes its version numbers strings.
+    pub(crate) fn expect_openapi(&mut self) -> Result<(), Diagnostic> {
+        for pointer in ["/openapi", "/info/version"] {
+            if let Some(version) = self
+                .tree
+                .pointer_mut(pointer)
+                .filter(|version| version.is_number())
+            {
+                *version = version.to_string().into();
+            }
+        }
+        let (at, tree) = (&self.location, &self.tree);
+        let (at, message, help) = match tree["openapi"].as_str() {
+            Some(version)
+                if is_minor_version(version, "3.0") || is_minor_version(version, "3.1") =>
+            {
+                return Ok(());
+            }
+            Some(version) => (
+                at.join("openapi"),
+                format!("OpenAPI version `{version}` is not supported"),
+                "convert the document to OpenAPI 3.0 or 3.1",
+            ),
+            None if tree.get("swagger").is_some() => (
+                at.join("swagger"),
+                "this is a Swagger 2.0 document, not OpenAPI 3".to_owned(),
+                "convert it to OpenAPI 3.0 or 3.1, for instance with swagger2openapi",
+            ),
+            None if tree.get("overlay").is_some() => (
+                at.clone(),
+                "this is an overlay, not an OpenAPI document".to_owned(),
+                "pass it with `--overlay`, after the document that it applies to",
+            ),
+            None => (
+                at.clone(),
+                "this is not an OpenAPI document: it has no `openapi` version".to_owned(),
+                "a document starts with a line such as `openapi: 3.1.0`; a download may have saved an error reply",
+            ),
+        };
+        Err(Diagnostic::error(&at, message).help(help))
+    }
+}
+
+/// Whether `version` is `minor` or one of its patch versions.
+pub(crate) fn is_minor_version(version: &str, minor: &str) -> bool {
+    version
+        .trim()
+        .strip_prefix(minor)
+        .is_some_and(|patch| patch.is_empty() || patch.starts_with('.'))
+}
+
+/// Reads the files of one run, and remembers which they were. The first is the main document.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Loader {
+    allow_outside_references: bool,
+    inputs: Arc<Mutex<Vec<PathBuf>>>,
+}
+
+impl Loader {
+    pub fn new(allow_outside_references: bool) -> Self {
+        Self {
+            allow_outside_references,
+            inputs: Arc::default(),
+        }
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Document, Diagnostics> {
+        let text = Text::read(path)?;
+        let Some(canonical) = path.canonicalize().ok().filter(|path| path.is_file()) else {
+            return self.parse(&text);
+        };
+        self.record(canonical.clone());
+        let document = self.parse(&text);
+        if let Some(pins) = Pins::beside(path)? {
+            self.record(pins.path.clone());
+            let sha256 = document
+                .as_ref()
+                .map_or_else(|_| text.sha256(), |document| document.sha256.clone());
+            pins.verify(path, &sha256)?;
+        }
+        Ok(Document {
+            path: Some(canonical),
+            ..document?
+        })
+    }
+
+    pub fn parse(&self, text: &Text) -> Result<Document, Diagnostics> {
+        let (tree, sha256) = thread::scope(|scope| {
+            let sha256 = scope.spawn(|| text.sha256());
+            (
+                tree::parse(text),
+                sha256.join().expect("hashing does not panic"),
+            )
+        });
+        Ok(Document {
+            location: text.location.clone(),
+            path: None,
+            tree: tree?,
+            sha256,
+            overlay_sha256: Vec::new(),
+            loader: self.clone(),
+        })
+    }
+
+    /// Every file read so far.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        self.inputs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
             .clone()
-            .unwrap_or_default()
-            .with_file_name(reference);
-        path.canonicalize()
-            .map_err(|error| Diagnostic::error(at, error.to_string()))
+    }
+
+    fn record(&self, path: PathBuf) {
+        let mut inputs = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
+        if !inputs.contains(&path) {
+            inputs.push(path);
+        }
+    }
+
+    fn may_refer_to(&self, path: &Path) -> bool {
+        let inputs = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
+        let folder = inputs.first().and_then(|main| main.parent());
+        self.allow_outside_references || folder.is_some_and(|folder| path.starts_with(folder))
     }
 }

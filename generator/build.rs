@@ -1,0 +1,74 @@
+//! Lists the files that the generator carries in its binary and writes out again.
+//!
+//! `bundled/` links to the runtime and the specs, so that `cargo package` takes them along.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("Cargo sets it"));
+    let bundled = root.join("bundled");
+    let mut code = table(
+        "RUNTIME",
+        &[
+            ("Cargo.toml", follow(bundled.join("runtime.toml"))),
+            ("src", follow(bundled.join("runtime-src"))),
+        ],
+    )?;
+    code += &table(
+        "GENERATOR",
+        &["Cargo.toml", "build.rs", "src"].map(|name| (name, root.join(name))),
+    )?;
+    if env::var_os("CARGO_FEATURE_CLI").is_some() {
+        code += &table("SPECS", &[("specs", follow(bundled.join("specs")))])?;
+    }
+    fs::write(
+        Path::new(&env::var_os("OUT_DIR").expect("Cargo sets it")).join("bundled.rs"),
+        code,
+    )
+}
+
+/// Where Git cannot make a link, it writes a file that holds the link's target. So does `init`.
+fn follow(link: PathBuf) -> PathBuf {
+    let content = fs::read_to_string(&link).unwrap_or_default();
+    match content
+        .lines()
+        .last()
+        .filter(|target| target.starts_with("../"))
+    {
+        Some(target) => link.with_file_name(target),
+        None => link,
+    }
+}
+
+fn table(name: &str, entries: &[(&str, PathBuf)]) -> io::Result<String> {
+    let mut rows = Vec::new();
+    for (name, path) in entries {
+        println!("cargo::rerun-if-changed={}", path.display());
+        list(name, path, &mut rows)?;
+    }
+    rows.sort();
+    Ok(format!(
+        "pub(crate) const {name}: &[(&str, &str)] = &[{}];\n",
+        rows.concat()
+    ))
+}
+
+fn list(name: &str, path: &Path, rows: &mut Vec<String>) -> io::Result<()> {
+    if path.is_dir() {
+        for entry in fs::read_dir(path)? {
+            let child = entry?.file_name();
+            list(
+                &format!("{name}/{}", child.display()),
+                &path.join(child),
+                rows,
+            )?;
+        }
+    } else if [".rs", ".toml", ".yaml", ".lua"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
+    {
+        rows.push(format!("({name:?}, include_str!({path:?})),\n"));
+    }
+    Ok(())
+}

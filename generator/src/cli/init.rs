@@ -1,0 +1,165 @@
+//! `nexusgen init`.
+
+use std::path::Path;
+
+use super::{Verdict, generate, terminal};
+use crate::config::{Config, check_crate_name};
+use crate::diagnostic::{Diagnostics, Location};
+use crate::generate::slug;
+use crate::package::{bundled, resolve, workspace};
+use crate::write;
+
+/// What differs between the two styles of project.
+struct Template {
+    out: &'static str,
+    style: &'static str,
+    dependencies: &'static str,
+    module: &'static str,
+    build_script: Option<&'static str>,
+}
+
+const CRATE: Template = Template {
+    out: "nexus-client",
+    style: "",
+    dependencies: "nexus-client = { path = \"nexus-client\" }\n",
+    module: "",
+    build_script: None,
+};
+
+const BUILD_SCRIPT: Template = Template {
+    out: "nexusgen",
+    style: "\
+# build.rs generates the client. `nexusgen generate` checks the document and updates the copies
+# of the generator and the runtime in `out`, which the project builds with.
+style = \"build-script\"
+",
+    dependencies: r#"nexusgen-runtime = { package = "nexus-client-runtime", path = "nexusgen/runtime", features = ["agent"] }
+
+[build-dependencies]
+nexusgen = { path = "nexusgen/generator", default-features = false }
+"#,
+    module: r#"pub mod nexus_client {
+    include!(concat!(env!("OUT_DIR"), "/nexus-client/mod.rs"));
+}
+
+"#,
+    build_script: Some(
+        r#"fn main() -> Result<(), nexusgen::Diagnostics> {
+    nexusgen::Config::read("nexusgen.toml")?.build()
+}
+"#,
+    ),
+};
+
+const MAIN: &str = r#"use nexus_client::{Client, Network, ops};
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let (weight, bucket) = (ops::FetchFills::WEIGHT, ops::FetchFills::BUCKET);
+    println!("Fetching fills costs {weight} from the {bucket:?} bucket.");
+
+    let Some(base_url) = std::env::args().nth(1) else {
+        println!("Pass the URL of a local gateway to list its markets.");
+        return Ok(());
+    };
+    // To trade, choose your network and add `.credentials(Credentials::hmac(key_id, secret)?)`.
+    let client = Client::builder(Network::Local).base_url(base_url).build()?;
+    println!("{:#?}", client.fetch_markets_summary().await?);
+    Ok(())
+}
+"#;
+
+pub(super) fn run(dir: &Path, build_script: bool) -> Result<Verdict, Diagnostics> {
+    let template = if build_script { BUILD_SCRIPT } else { CRATE };
+    let mut files = vec![
+        ("Cargo.toml", manifest(dir, &template)),
+        (Config::FILE_NAME, settings(&template)),
+        ("src/main.rs", format!("{}{MAIN}", template.module)),
+    ];
+    files.extend(
+        template
+            .build_script
+            .map(|script| ("build.rs", script.to_owned())),
+    );
+    files.extend(
+        bundled::SPECS
+            .iter()
+            .map(|(path, content)| (*path, (*content).to_owned())),
+    );
+    let exists = |path: &str| dir.join(path).symlink_metadata().is_ok();
+    if !exists(".gitignore") {
+        files.push((".gitignore", "/target\n".to_owned()));
+    }
+
+    let mut problems = Diagnostics::default();
+    for path in files
+        .iter()
+        .map(|(path, _)| *path)
+        .chain([template.out])
+        .filter(|path| exists(path))
+    {
+        problems.error(
+            &Location::file(dir.join(path).display()),
+            "this already exists, and `init` overwrites nothing",
+            "choose a new or empty folder",
+        );
+    }
+    problems.into_result()?;
+    write::replace_all(
+        files
+            .iter()
+            .map(|(path, content)| (dir.join(path), content.as_bytes())),
+    )?;
+    generate::write(&Config::read(dir.join(Config::FILE_NAME))?)?;
+    terminal::print(&format!(
+        "Created a project in {}. Try `cargo run` there.\n",
+        dir.display()
+    ))?;
+    Ok(Verdict::Fine)
+}
+
+fn manifest(dir: &Path, template: &Template) -> String {
+    let folder = resolve(dir);
+    let name = slug(&folder.file_name().unwrap_or_default().to_string_lossy());
+    // Cargo keeps some names for its own folders, and the project's dependencies have others.
+    let taken = [
+        "build",
+        "deps",
+        "examples",
+        "incremental",
+        "nexus-client",
+        "nexus-client-runtime",
+        "tokio",
+    ];
+    let usable =
+        check_crate_name(&name, &Location::file("")).is_ok() && !taken.contains(&name.as_str());
+    let name = if usable { name } else { format!("bot-{name}") };
+    let workspace = if workspace::that_would_reject(&folder).is_some() {
+        "\n[workspace]\n"
+    } else {
+        ""
+    };
+    let dependencies = template.dependencies;
+    format!(
+        r#"[package]
+name = "{name}"
+version = "0.1.0"
+edition = "2024"
+publish = false
+
+[dependencies]
+tokio = {{ version = "1", features = ["macros", "rt"] }}
+{dependencies}{workspace}"#
+    )
+}
+
+fn settings(template: &Template) -> String {
+    let (out, style) = (template.out, template.style);
+    format!(
+        r#"spec = "specs/nexus-0.8.1.yaml"
+overlays = ["specs/served.overlay.yaml"]
+name = "nexus-client"
+out = "{out}"
+{style}"#
+    )
+}

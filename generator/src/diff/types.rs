@@ -1,0 +1,317 @@
+//! Compares the types that two versions put in the same place.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Comparison, Kind, Paired, pair, pair_again, requirement};
+use crate::ir::types::{
+    Access, Constant, DecimalForm, Definition, Direction, Enum, Field, Shape, Struct, Type, TypeId,
+    Types, Union,
+};
+
+/// The pairs of named types that are still to be compared. A list, not recursion, since types can
+/// form cycles and long chains.
+#[derive(Default)]
+pub(super) struct Pairs {
+    waiting: Vec<(TypeId, TypeId, Direction)>,
+    seen: HashSet<(TypeId, TypeId, bool)>,
+}
+
+impl Pairs {
+    fn push(&mut self, old: TypeId, new: TypeId, direction: Direction) {
+        if self
+            .seen
+            .insert((old, new, direction == Direction::Request))
+        {
+            self.waiting.push((old, new, direction));
+        }
+    }
+}
+
+impl Comparison<'_> {
+    /// Compares two uses of a type. Named types are left for [`Self::definitions`].
+    pub(super) fn types(
+        &mut self,
+        kind: Kind,
+        subject: &str,
+        old: &Type,
+        new: &Type,
+        direction: Direction,
+    ) {
+        let (old_types, new_types) = (&self.old.types, &self.new.types);
+        let (mut was, mut is) = (old, new);
+        let mut breaking = None;
+        loop {
+            // Whoever reads a value must accept all that its writer may send.
+            let reader_and_writer = |was, is| match direction {
+                Direction::Request => ((new_types, is), (old_types, was)),
+                Direction::Response => ((old_types, was), (new_types, is)),
+            };
+            (was, is) = match (old_types.resolve(was), new_types.resolve(is)) {
+                (Type::Array(was), Type::Array(is))
+                | (Type::Map(was), Type::Map(is))
+                | (Type::Nullable(was), Type::Nullable(is)) => (&**was, &**is),
+                (was @ Type::Nullable(_), is) | (was, is @ Type::Nullable(_))
+                    if *was != Type::Any && *is != Type::Any =>
+                {
+                    let ((_, reader), _) = reader_and_writer(was, is);
+                    *breaking.get_or_insert(false) |= !matches!(reader, Type::Nullable(_));
+                    (was.non_null(), is.non_null())
+                }
+                (Type::Named(was), Type::Named(is))
+                    if shape_name(&old_types[*was]) == shape_name(&new_types[*is]) =>
+                {
+                    self.pairs.push(*was, *is, direction);
+                    break;
+                }
+                (was, is) => {
+                    if was != is || matches!(was, Type::Named(_)) {
+                        let (reader, writer) = reader_and_writer(was, is);
+                        *breaking.get_or_insert(false) |= !accepts(reader.1, writer.0, writer.1);
+                    }
+                    break;
+                }
+            };
+        }
+        if let Some(breaking) = breaking {
+            self.note(
+                kind,
+                subject,
+                format!(
+                    "{} → {}",
+                    describe(old_types, old),
+                    describe(new_types, new)
+                ),
+                breaking,
+            );
+        }
+    }
+
+    /// Compares the named types that operations led to, and those of the same name that none uses.
+    pub(super) fn definitions(&mut self) {
+        let (old_types, new_types) = (&self.old.types, &self.new.types);
+        let components: HashMap<_, _> = new_types
+            .iter()
+            .filter_map(|(id, new)| Some((new.component.as_ref()?, id)))
+            .collect();
+        for (id, old) in old_types.iter() {
+            let Some(component) = &old.component else {
+                continue;
+            };
+            match components.get(component) {
+                None => self.note(Kind::Field, component, "is no longer a schema", true),
+                Some(&new) if !old.sent && !old.received => self.types(
+                    Kind::Field,
+                    component,
+                    &Type::Named(id),
+                    &Type::Named(new),
+                    Direction::Response,
+                ),
+                Some(_) => {}
+            }
+        }
+        while let Some((old, new, direction)) = self.pairs.waiting.pop() {
+            let name = &new_types[new].name;
+            match (&old_types[old].shape, &new_types[new].shape) {
+                (Shape::Struct(old), Shape::Struct(new)) | (Shape::Row(old), Shape::Row(new)) => {
+                    self.fields(name, old, new, direction)
+                }
+                (Shape::Enum(old), Shape::Enum(new)) => self.values(name, old, new),
+                (Shape::Union(old), Shape::Union(new)) => self.variants(name, old, new, direction),
+                (Shape::Newtype(old), Shape::Newtype(new)) => {
+                    self.types(Kind::Field, name, old, new, direction)
+                }
+                _ => unreachable!("only definitions of the same shape are paired"),
+            }
+        }
+    }
+
+    fn fields(&mut self, name: &str, old: &Struct, new: &Struct, direction: Direction) {
+        let sent = direction == Direction::Request;
+        let travels = |field: &&Field| match field.access {
+            Access::Both => true,
+            Access::ReadOnly => !sent,
+            Access::WriteOnly { .. } => sent,
+        };
+        let required =
+            |field: &Field| field.required || field.access == Access::WriteOnly { needed: true };
+        let subject = |field: &Field| format!("{name}.{}", field.wire_name);
+        for paired in pair(
+            old.fields.iter().filter(travels),
+            new.fields.iter().filter(travels),
+            |field| &field.wire_name,
+        ) {
+            match paired {
+                Paired::Removed(old) => self.note(Kind::Field, &subject(old), "removed", true),
+                Paired::Added(new) => {
+                    let change = format!(
+                        "added ({}, {})",
+                        describe(&self.new.types, &new.ty),
+                        requirement(required(new))
+                    );
+                    self.note(Kind::Field, &subject(new), change, sent && required(new));
+                }
+                Paired::Kept(old, new) => {
+                    if required(old) != required(new) {
+                        self.note(
+                            Kind::Field,
+                            &subject(new),
+                            format!("is now {}", requirement(required(new))),
+                            required(new) == sent,
+                        );
+                    }
+                    // An old client reads `null` in an optional field as its absence.
+                    let old_type = match &new.ty {
+                        Type::Nullable(_)
+                            if !sent
+                                && !old.required
+                                && !matches!(
+                                    self.old.types.resolve(&old.ty),
+                                    Type::Nullable(_) | Type::Any | Type::Null
+                                ) =>
+                        {
+                            self.note(Kind::Field, &subject(new), "may now be null", false);
+                            &Type::Nullable(Box::new(old.ty.clone()))
+                        }
+                        _ => &old.ty,
+                    };
+                    self.types(Kind::Field, &subject(new), old_type, &new.ty, direction);
+                }
+            }
+        }
+        let others = format!("{name}.*");
+        match (&old.rest, &new.rest) {
+            (Some(old), Some(new)) => self.types(Kind::Field, &others, &old.ty, &new.ty, direction),
+            (Some(_), None) => self.note(Kind::Field, &others, "removed", true),
+            (None, Some(_)) => self.note(Kind::Field, &others, "added", false),
+            (None, None) => {}
+        }
+    }
+
+    /// A new value breaks nothing, since a generated enum keeps the values that it does not know.
+    fn values(&mut self, name: &str, old: &Enum, new: &Enum) {
+        for paired in pair(&old.values, &new.values, |value| &value.value) {
+            match paired {
+                Paired::Removed(old) => self.note(
+                    Kind::EnumValue,
+                    name,
+                    format!("loses `{}`", old.value),
+                    true,
+                ),
+                Paired::Added(new) => self.note(
+                    Kind::EnumValue,
+                    name,
+                    format!("gains `{}`", new.value),
+                    false,
+                ),
+                Paired::Kept(..) => {}
+            }
+        }
+    }
+
+    fn variants(&mut self, name: &str, old: &Union, new: &Union, direction: Direction) {
+        let tag = |union: &Union| {
+            union
+                .tag
+                .as_ref()
+                .map_or("none".to_owned(), |tag| format!("`{}`", tag.property))
+        };
+        if tag(old) != tag(new) {
+            self.note(
+                Kind::Field,
+                name,
+                format!("tag {} → {}", tag(old), tag(new)),
+                old.tag.is_some(),
+            );
+        }
+        let same = pair(&old.variants, &new.variants, |variant| {
+            (&variant.tags, &variant.name)
+        });
+        for paired in pair_again(same, |variant| {
+            variant.tags.first().unwrap_or(&variant.name)
+        }) {
+            match paired {
+                Paired::Removed(old) => self.note(
+                    Kind::Field,
+                    name,
+                    format!("loses the variant `{}`", old.name),
+                    true,
+                ),
+                Paired::Added(new) => {
+                    let undecodable = direction == Direction::Response && old.tag.is_none();
+                    self.note(
+                        Kind::Field,
+                        name,
+                        format!("gains the variant `{}`", new.name),
+                        undecodable,
+                    );
+                }
+                Paired::Kept(old, new) => self.types(
+                    Kind::Field,
+                    &format!("{name}::{}", new.name),
+                    &old.ty,
+                    &new.ty,
+                    direction,
+                ),
+            }
+        }
+    }
+}
+
+/// Whether every value of `writer`, one of `types`, is also a value of the different type `reader`.
+fn accepts(reader: &Type, types: &Types, writer: &Type) -> bool {
+    let constants = match types.shape(writer) {
+        Some(Shape::Enum(list)) => list.values.first().map(|first| &first.value),
+        _ => None,
+    };
+    match (reader, writer) {
+        (Type::Any, _) | (Type::Float | Type::Decimal(_), Type::Integer(_)) => true,
+        (Type::Integer(wide), Type::Integer(narrow)) => match wide.signed == narrow.signed {
+            true => wide.bits >= narrow.bits,
+            false => wide.signed && wide.bits > narrow.bits,
+        },
+        (Type::Integer(_), _) => matches!(constants, Some(Constant::Integer(_))),
+        (
+            Type::String | Type::Secret,
+            Type::String
+            | Type::Secret
+            | Type::Uuid
+            | Type::DecimalString
+            | Type::Decimal(DecimalForm::String),
+        ) => true,
+        (Type::String, _) => matches!(constants, Some(Constant::String(_))),
+        _ => false,
+    }
+}
+
+/// A type in a few words.
+pub(super) fn describe(types: &Types, ty: &Type) -> String {
+    match types.resolve(ty) {
+        Type::Any => "any JSON".to_owned(),
+        Type::Null => "null".to_owned(),
+        Type::Bool => "boolean".to_owned(),
+        Type::Integer(integer) => integer.to_string(),
+        Type::Float => "number".to_owned(),
+        Type::Decimal(DecimalForm::Number) => "decimal number".to_owned(),
+        Type::Decimal(DecimalForm::String) => "decimal string".to_owned(),
+        Type::DecimalString => "long decimal string".to_owned(),
+        Type::String => "string".to_owned(),
+        Type::Secret => "secret".to_owned(),
+        Type::Uuid => "UUID".to_owned(),
+        Type::File => "file".to_owned(),
+        Type::Custom(path) => path.clone(),
+        Type::Array(item) => format!("list of {}", describe(types, item)),
+        Type::Map(value) => format!("map of {}", describe(types, value)),
+        Type::Nullable(inner) => format!("{} or null", describe(types, inner)),
+        Type::Named(id) => format!("{} {}", shape_name(&types[*id]), types[*id].name),
+    }
+}
+
+fn shape_name(definition: &Definition) -> &'static str {
+    match definition.shape {
+        Shape::Alias(_) | Shape::Newtype(_) => "type",
+        Shape::Struct(_) => "object",
+        Shape::Row(_) => "row",
+        Shape::Enum(_) => "enum",
+        Shape::Union(_) => "union",
+    }
+}

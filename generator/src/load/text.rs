@@ -1,0 +1,107 @@
+//! Bytes into text, within the size limit.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+
+use crate::diagnostic::{Diagnostic, Location};
+
+/// The size of the largest file that is read.
+pub(crate) const MAX_BYTES: u64 = 64 << 20;
+
+/// The content of a file, without its byte-order mark.
+pub(crate) struct Text {
+    pub location: Location,
+    pub content: String,
+}
+
+impl Text {
+    /// Reads a file, or standard input if `path` is `-`.
+    pub fn read(path: &Path) -> Result<Self, Diagnostic> {
+        let (location, bytes) = read_path(path)?;
+        Self::decode(location, &bytes)
+    }
+
+    pub fn decode(location: Location, bytes: &[u8]) -> Result<Self, Diagnostic> {
+        let (content, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+        if malformed || content.contains('\0') {
+            let line = content
+                .split(['\u{fffd}', '\0'])
+                .next()
+                .map_or(1, line_at_end);
+            let message = format!("line {line} is not {} text", encoding.name());
+            return Err(Diagnostic::error(&location, message).help("save the file as UTF-8"));
+        }
+        let content = content.into_owned();
+        Ok(Self { location, content })
+    }
+
+    /// The SHA-256 of the text with LF line ends, which no checkout changes.
+    pub fn sha256(&self) -> String {
+        let mut hash = Sha256::new();
+        let mut pieces = self.content.split('\r');
+        hash.update(pieces.next().unwrap_or_default());
+        for piece in pieces {
+            if !piece.starts_with('\n') {
+                hash.update("\r");
+            }
+            hash.update(piece);
+        }
+        hex(&hash.finalize())
+    }
+
+    /// Parses the text as TOML, naming the line of a mistake.
+    pub fn toml<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
+        toml::from_str(&self.content).map_err(|error| {
+            let before = error.span().and_then(|span| self.content.get(..span.start));
+            let line = before.map_or(1, line_at_end);
+            let at = Location::file(format_args!("{}:{line}", self.location));
+            Diagnostic::error(&at, error.message())
+        })
+    }
+}
+
+fn line_at_end(text: &str) -> usize {
+    text.matches('\n').count() + 1
+}
+
+/// The bytes of a file, or of standard input if `path` is `-`, and its name for messages.
+pub(crate) fn read_path(path: &Path) -> Result<(Location, Vec<u8>), Diagnostic> {
+    let (location, bytes) = match path == Path::new("-") {
+        true => (Location::file("standard input"), read_limited(io::stdin())),
+        false => (
+            Location::file(path.display()),
+            File::open(path).and_then(read_limited),
+        ),
+    };
+    match bytes {
+        Ok(bytes) => Ok((location, bytes)),
+        Err(error) => Err(Diagnostic::error(
+            &location,
+            format!("cannot read the file: {error}"),
+        )),
+    }
+}
+
+/// Reads to the end, failing as soon as [`MAX_BYTES`] is passed.
+pub(crate) fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        true => Err(too_large()),
+        false => Ok(bytes),
+    }
+}
+
+pub(crate) fn too_large() -> io::Error {
+    io::Error::other(format!(
+        "it is larger than the limit of {} MiB",
+        MAX_BYTES >> 20
+    ))
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,5 @@
+//! The `nexusgen` command.
+
+fn main() -> std::process::ExitCode {
+    nexusgen::cli::main()
+}
