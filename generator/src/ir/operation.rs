@@ -207,6 +207,8 @@ pub struct Parameter {
     pub required: bool,
     /// How it is written.
     pub style: Style,
+    /// Whether it is always a single value, never a list or an object.
+    pub scalar: bool,
     /// Whether reserved characters are left unencoded.
     pub allow_reserved: bool,
     /// Its type, which is never nullable.

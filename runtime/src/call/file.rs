@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use crate::Bytes;
+use crate::model::Maybe;
 
 /// Bytes to upload, with the file name and media type that a multipart body gives them.
 ///
@@ -84,6 +85,12 @@ impl Files for File {
 impl<T: Files> Files for Option<T> {
     fn each(&self, visit: &mut dyn FnMut(&File)) {
         self.iter().for_each(|files| files.each(visit));
+    }
+}
+
+impl<T: Files> Files for Maybe<T> {
+    fn each(&self, visit: &mut dyn FnMut(&File)) {
+        self.value().iter().for_each(|files| files.each(visit));
     }
 }
 

@@ -1,5 +1,7 @@
 //! The arithmetic of weight formulas, usable in `const`.
 
+use crate::model::Maybe;
+
 /// An exact fraction. Overflow and division by zero give an undefined value, never a panic.
 #[derive(Clone, Copy, Debug)]
 pub struct Exact {
@@ -141,6 +143,12 @@ impl<T> Count for Vec<T> {
 impl<T: Count> Count for Option<T> {
     fn count(&self) -> usize {
         self.as_ref().map_or(0, T::count)
+    }
+}
+
+impl<T: Count> Count for Maybe<T> {
+    fn count(&self) -> usize {
+        self.value().map_or(0, T::count)
     }
 }
 

@@ -41,7 +41,7 @@ pub struct Options {
     /// Whether the server counts in `rust_decimal`, so that every number and decimal string fits one.
     /// The schema named `Decimal` is then that type.
     pub exact_decimals: bool,
-    /// The properties that hold secrets, each after the name of its schema.
+    /// The properties that hold secrets, each after the name of its schema, or `*` for text in any.
     pub secrets: &'static [(&'static str, &'static str)],
 }
 

@@ -89,8 +89,11 @@ impl<'a> Schemas<'a> {
             } else if let Some(ty) = self.either(&property.sometimes, &owner.property(wire_name)) {
                 field.ty = ty;
             }
-            let is_secret =
-                |(schema, name): &(&str, &str)| name == wire_name && *schema == owner.path();
+            let is_secret = |(schema, name): &(&str, &str)| {
+                name == wire_name
+                    && (*schema == owner.path()
+                        || (*schema == "*" && *field.ty.non_null() == Type::String))
+            };
             if self.options.secrets.iter().any(is_secret) {
                 field.ty = match field.ty {
                     Type::Nullable(_) => Type::Nullable(Box::new(Type::Secret)),

@@ -1,0 +1,271 @@
+//! Lowers request bodies.
+
+use super::media::{Kind, Media, essence, is_json};
+use super::{Lowerer, description};
+use crate::ir::types::{Access, Direction, Shape, Type, Types};
+use crate::ir::{Body, BodyForm, Cost, Counted, Encoding, Names, Part, PartKind, Place, Style};
+use crate::names::{self, Scope};
+use crate::nexus::MARKER_PREFIX;
+use crate::normalise::Node;
+
+impl<'a> Lowerer<'a, '_> {
+    pub(super) fn body(
+        &mut self,
+        operation: &Node<'a>,
+        names: &Names,
+        cost: &Cost,
+        setters: &mut Scope,
+    ) -> Option<Body> {
+        let mut body = operation
+            .get("requestBody")
+            .and_then(|written| self.forms(&written, names, setters));
+        let Some(variable) = cost
+            .formula
+            .as_ref()
+            .and_then(|formula| formula.variable.as_ref())
+        else {
+            return body;
+        };
+        let forms = body.as_mut().map_or(&mut [][..], |body| &mut body.forms);
+        for form in &mut *forms {
+            form.counted = form
+                .encoding
+                .ty()
+                .and_then(|ty| counted(ty, self.schemas.types()));
+        }
+        if forms.is_empty() || forms.iter().any(|form| form.counted.is_none()) {
+            self.diagnostics.error(
+                &operation
+                    .location
+                    .join(format_args!("{MARKER_PREFIX}weight-formula")),
+                format!("the body has no one list for `{variable}` to count"),
+                "make the body an array, or an object with exactly one array property",
+            );
+        }
+        body
+    }
+
+    fn forms(&mut self, written: &Node<'a>, names: &Names, setters: &mut Scope) -> Option<Body> {
+        let node = self.resolve(written)?;
+        let required = self.flag(&node, "required") == Some(true);
+        let mut offered: Vec<Media> = Vec::new();
+        for media in self.media(&node) {
+            if !offered.iter().any(|earlier| adds_nothing(earlier, &media)) {
+                offered.push(media);
+            }
+        }
+        if offered.is_empty() {
+            let (at, help) = (
+                &node.location,
+                "list its media type and schema under `content`",
+            );
+            match required || node.get("schema").is_some() {
+                true => self
+                    .diagnostics
+                    .error(at, "this body has no `content`", help),
+                false => self.diagnostics.warning(
+                    at,
+                    "this body has no `content`, so none is sent",
+                    help,
+                ),
+            }
+            return None;
+        }
+
+        let mut forms = Vec::new();
+        for media in &offered {
+            let suffix = if forms.is_empty() {
+                String::new()
+            } else {
+                format!("_{}", suffix(media))
+            };
+            let method = match (required, forms.is_empty()) {
+                (true, true) => names.method.clone(),
+                (true, false) => self
+                    .methods
+                    .claim(&names::snake(&format!("{}{suffix}", names.method))),
+                (false, _) => setters.claim(&format!("body{suffix}")),
+            };
+            let owner = if node.identity() == written.identity() {
+                &names.call
+            } else {
+                &node.key()
+            };
+            let hint = names::pascal(&format!(
+                "{}{suffix} request",
+                owner.trim_end_matches("Request")
+            ));
+            let encoding = self.encoding(media, &hint);
+            forms.push(BodyForm {
+                method,
+                media_type: concrete(media).to_owned(),
+                encoding,
+                counted: None,
+            });
+        }
+        Some(Body {
+            required,
+            docs: description(written, &node),
+            forms,
+        })
+    }
+
+    fn encoding(&mut self, media: &Media<'a>, hint: &str) -> Encoding {
+        let mut typed = || {
+            let schema = media.schema.as_ref()?;
+            Some(
+                self.schemas
+                    .body(schema, hint, Direction::Request, self.diagnostics),
+            )
+        };
+        match media.kind {
+            Kind::Json => Encoding::Json(typed().unwrap_or(Type::Any)),
+            Kind::Form => Encoding::Form(typed().unwrap_or(Type::Any), self.form_styles(media)),
+            Kind::Multipart => {
+                let Some(ty) = typed() else {
+                    return Encoding::Parts;
+                };
+                let ty = ty.non_null().clone();
+                let Some(parts) = parts(&ty, media, self.schemas.types()) else {
+                    let message = "this is not a plain object of values and files, so the call takes a `Multipart`";
+                    let help = "add its parts with the methods of `Multipart`";
+                    self.diagnostics
+                        .warning(&media.node.location.join("schema"), message, help);
+                    return Encoding::Parts;
+                };
+                Encoding::Multipart(ty, parts)
+            }
+            Kind::Text | Kind::Bytes => {
+                self.note_untyped(media);
+                if media.kind == Kind::Text {
+                    Encoding::Text
+                } else {
+                    Encoding::Bytes
+                }
+            }
+        }
+    }
+
+    /// The styles that `encoding` gives the properties of a form.
+    fn form_styles(&mut self, media: &Media<'a>) -> Vec<(String, Style)> {
+        let encodings = media.node.get("encoding");
+        let style = |(name, encoding): (&str, Node<'a>)| {
+            let has_style = ["style", "explode", "allowReserved"]
+                .iter()
+                .any(|key| encoding.get(key).is_some());
+            let style = match has_style {
+                true => self.style(&encoding, Place::Query, false),
+                false => {
+                    is_json(&essence(encoding.text("contentType")?)).then_some(Style::NamedJson)?
+                }
+            };
+            Some((name.to_owned(), style))
+        };
+        encodings
+            .iter()
+            .flat_map(Node::entries)
+            .filter_map(style)
+            .collect()
+    }
+}
+
+/// Whether `later` can send nothing that `earlier` cannot. Text and bytes take any `content-type`
+/// that the caller sets.
+fn adds_nothing(earlier: &Media<'_>, later: &Media<'_>) -> bool {
+    let schema = |media: &Media<'_>| media.schema.as_ref().map(|schema| schema.value.clone());
+    match later.kind {
+        Kind::Text | Kind::Bytes if earlier.kind == later.kind => true,
+        Kind::Multipart | Kind::Bytes if earlier.kind != later.kind => false,
+        Kind::Json if earlier.name != later.name && later.name.contains("patch") => false,
+        _ => (later.structured || earlier.kind == later.kind) && schema(earlier) == schema(later),
+    }
+}
+
+/// What tells the method of a further form of the body from the first's.
+fn suffix(media: &Media<'_>) -> String {
+    match media.kind {
+        Kind::Json => names::snake(
+            &essence(media.name)
+                .replace("application/", "")
+                .replace('+', " "),
+        ),
+        Kind::Form => "form".to_owned(),
+        Kind::Multipart => "multipart".to_owned(),
+        Kind::Text => "text".to_owned(),
+        Kind::Bytes => "bytes".to_owned(),
+    }
+}
+
+/// The `content-type` to send, which cannot be a range such as `image/*`.
+fn concrete<'a>(media: &Media<'a>) -> &'a str {
+    match media.kind {
+        _ if !media.name.contains('*') => media.name,
+        Kind::Json => "application/json",
+        Kind::Multipart => "multipart/form-data",
+        Kind::Form | Kind::Text => "text/plain",
+        Kind::Bytes => "application/octet-stream",
+    }
+}
+
+/// The parts of a multipart body, if it is a struct whose files can be told from its other values.
+fn parts(ty: &Type, media: &Media<'_>, types: &Types) -> Option<Vec<Part>> {
+    let (Type::Named(_), Shape::Struct(object)) = (types.resolve(ty), types.shape(ty)?) else {
+        return None;
+    };
+    let mut parts = Vec::new();
+    for field in object
+        .fields
+        .iter()
+        .filter(|field| field.access != Access::ReadOnly)
+    {
+        let declared = media.node.value["encoding"][&field.wire_name]["contentType"].as_str();
+        let media_type = declared.filter(|declared| !declared.contains([',', '*']));
+        let kind = match holds_files(&field.ty, types)? {
+            true => PartKind::Files,
+            false if media_type.is_some_and(|name| is_json(&essence(name))) => PartKind::Json,
+            false => PartKind::Value,
+        };
+        parts.push(Part::Field {
+            field: field.name.clone(),
+            wire_name: field.wire_name.clone(),
+            media_type: media_type.map(str::to_owned),
+            kind,
+        });
+    }
+    if let Some(rest) = &object.rest {
+        parts.push(Part::Rest {
+            field: rest.name.clone(),
+            files: holds_files(&rest.ty, types)?,
+        });
+    }
+    Some(parts)
+}
+
+/// Whether a property is a file or a list of them, or `None` if it is a union that may be one.
+fn holds_files(ty: &Type, types: &Types) -> Option<bool> {
+    match types.resolve(ty) {
+        Type::File => Some(true),
+        Type::Array(inner) | Type::Nullable(inner) => holds_files(inner, types),
+        Type::Named(id) if matches!(types[*id].shape, Shape::Union(_)) => {
+            let mut members = types[*id].shape.members().into_iter();
+            members
+                .all(|member| *types.resolve(member.innermost()) != Type::File)
+                .then_some(false)
+        }
+        _ => Some(false),
+    }
+}
+
+/// The body if it is a list, or else its only list property.
+fn counted(ty: &Type, types: &Types) -> Option<Counted> {
+    let is_list = |ty: &Type| matches!(types.resolve(ty.non_null()).non_null(), Type::Array(_));
+    if is_list(ty) {
+        return Some(Counted::Body);
+    }
+    let (Type::Named(_), Shape::Struct(object)) = (types.resolve(ty), types.shape(ty)?) else {
+        return None;
+    };
+    let mut lists = object.fields.iter().filter(|field| is_list(&field.ty));
+    let only = lists.next().filter(|_| lists.next().is_none())?;
+    Some(Counted::Field(only.name.clone()))
+}

@@ -1,0 +1,171 @@
+//! Sorts the media types under `content` by how a client handles them.
+
+use serde_json::Value;
+
+use super::{Lowerer, expect_object};
+use crate::normalise::Node;
+
+/// How a body is handled, in order of preference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    Json,
+    Form,
+    Multipart,
+    Text,
+    Bytes,
+}
+
+/// An entry of `content`.
+pub(super) struct Media<'a> {
+    /// The key, as written.
+    pub name: &'a str,
+    pub kind: Kind,
+    pub schema: Option<Node<'a>>,
+    /// Whether the schema describes more than a string.
+    pub structured: bool,
+    pub node: Node<'a>,
+}
+
+/// What a schema says of the body as a whole.
+#[derive(Clone, Copy, PartialEq)]
+enum Outline {
+    Unsaid,
+    Binary,
+    String,
+    Structured,
+}
+
+impl<'a> Lowerer<'a, '_> {
+    /// The entries of the `content` of `holder`, the preferred one first.
+    pub(super) fn media(&mut self, holder: &Node<'a>) -> Vec<Media<'a>> {
+        let content = holder
+            .get("content")
+            .and_then(|content| expect_object(content, self.diagnostics));
+        let mut all = Vec::new();
+        for (name, node) in content.iter().flat_map(Node::entries) {
+            if !name.contains('/') || name.contains(|c: char| !c.is_ascii() || c.is_ascii_control())
+            {
+                let help =
+                    "put a media type such as `application/json` between `content` and `schema`";
+                self.diagnostics.error(
+                    &node.location,
+                    format!("`{name}` is not a media type"),
+                    help,
+                );
+                continue;
+            }
+            let schema = node.get("schema");
+            let target = schema
+                .as_ref()
+                .and_then(|schema| self.source.resolve(schema, self.diagnostics));
+            let outline = target.map_or(Outline::Unsaid, |target| outline(target.value));
+            let (kind, structured) = (
+                kind(&essence(name), outline),
+                outline == Outline::Structured,
+            );
+            all.push(Media {
+                name: name.trim(),
+                kind,
+                schema,
+                structured,
+                node,
+            });
+        }
+        all.sort_by_key(|media| {
+            (
+                media.kind,
+                media.name.contains('*'),
+                !media.name.starts_with("application/json;") && media.name != "application/json",
+            )
+        });
+        all
+    }
+
+    /// Warns that the schema of a text or binary body gets no type.
+    pub(super) fn note_untyped(&mut self, media: &Media<'a>) {
+        if let Some(schema) = media.schema.as_ref().filter(|_| media.structured) {
+            let message = format!(
+                "`{}` bodies pass through as they are, so this schema is not applied",
+                media.name
+            );
+            self.diagnostics.warning(
+                &schema.location,
+                message,
+                "read or write the body with a library for that format",
+            );
+        }
+    }
+}
+
+/// The type and subtype in lower case, without parameters.
+pub(super) fn essence(media_type: &str) -> String {
+    let essence = media_type.split(';').next().unwrap_or_default();
+    essence.trim().to_ascii_lowercase()
+}
+
+/// Whether a media type is one JSON value, as opposed to a sequence of them.
+pub(super) fn is_json(essence: &str) -> bool {
+    let is_sequence = ["ndjson", "jsonl", "json-seq", "stream+json", "json-stream"];
+    essence.contains("json") && !is_sequence.iter().any(|word| essence.contains(word))
+}
+
+fn outline(schema: &Value) -> Outline {
+    const SHAPING: [&str; 8] = [
+        "type",
+        "properties",
+        "additionalProperties",
+        "items",
+        "allOf",
+        "anyOf",
+        "oneOf",
+        "enum",
+    ];
+    let has = |key: &str| schema.get(key).is_some();
+    let is_string = |kind: &Value| kind == "string";
+    if schema["format"] == "binary"
+        || schema["type"] == "file"
+        || (has("contentMediaType") && !has("type"))
+    {
+        Outline::Binary
+    } else if is_string(&schema["type"])
+        || schema["type"]
+            .as_array()
+            .is_some_and(|kinds| kinds.iter().any(is_string))
+    {
+        Outline::String
+    } else if SHAPING.into_iter().any(has) {
+        Outline::Structured
+    } else {
+        Outline::Unsaid
+    }
+}
+
+fn kind(essence: &str, outline: Outline) -> Kind {
+    let is_textual = || {
+        let words = [
+            "xml",
+            "yaml",
+            "toml",
+            "json",
+            "javascript",
+            "graphql",
+            "sql",
+            "jwt",
+        ];
+        let last_word = essence
+            .rsplit(['/', '+', '-', '.'])
+            .next()
+            .unwrap_or_default();
+        essence.starts_with("text/") || essence.contains("json") || words.contains(&last_word)
+    };
+    match (essence, outline) {
+        _ if essence.starts_with("multipart/") => Kind::Multipart,
+        (_, Outline::Binary) => Kind::Bytes,
+        ("*/*" | "application/*", Outline::Structured) => Kind::Json,
+        ("*/*" | "application/x-www-form-urlencoded", Outline::String) => Kind::Text,
+        ("application/x-www-form-urlencoded", _) => Kind::Form,
+        _ if is_json(essence) => Kind::Json,
+        _ if is_textual() => Kind::Text,
+        _ => Kind::Bytes,
+    }
+}

@@ -1,0 +1,121 @@
+//! Gives operations their Rust names.
+
+use std::collections::HashSet;
+
+use super::paths::{Found, expect_among};
+use crate::diagnostic::Diagnostics;
+use crate::ir::Names;
+use crate::names::{self, Scope};
+use crate::settings::Settings;
+
+/// Methods that `Client` has of its own, or that Rust's conventions give another meaning.
+const CLIENT_METHODS: [&str; 6] = ["builder", "clone", "cmp", "from", "into", "new"];
+
+/// What the files under `ops/` name without a path.
+const OPS_NAMES: [&str; 13] = [
+    "ALL", "AsRef", "Box", "Client", "Err", "Into", "None", "Ok", "Option", "Result", "Some",
+    "String", "Vec",
+];
+
+/// Keeps a file's name well inside what file systems take.
+const MAX_MODULE_LENGTH: usize = 60;
+
+/// An operation with its names.
+pub(super) struct Named<'a> {
+    pub found: Found<'a>,
+    pub id: String,
+    pub names: Names,
+}
+
+/// Names every operation, selected or not, so that a selection changes no name. Also gives the
+/// methods of `Client` that are now taken.
+pub(super) fn name_operations<'a>(
+    found: Vec<Found<'a>>,
+    settings: &Settings,
+    diagnostics: &mut Diagnostics,
+) -> (Vec<Named<'a>>, Scope) {
+    let ids = ids(&found, diagnostics);
+    let renames = &settings.rename.operations;
+    let renames_at = settings.origin.join("rename").join("operations");
+    for id in renames.keys() {
+        let known = ids.iter().map(String::as_str);
+        expect_among(id, "operation", known, &renames_at.join(id), diagnostics);
+    }
+
+    let mut named: Vec<Named> = (found.into_iter().zip(ids))
+        .map(|(found, id)| Named {
+            names: Names {
+                module: module(&found),
+                ..Names::default()
+            },
+            found,
+            id,
+        })
+        .collect();
+    // The user's names are claimed first, then the document's, then those made from a route.
+    let mut order: Vec<&mut Named> = named.iter_mut().collect();
+    order.sort_by_key(|named| {
+        (
+            !renames.contains_key(&named.id),
+            declared_id(&named.found).is_none(),
+        )
+    });
+    let (mut methods, mut items) = (Scope::with(CLIENT_METHODS), Scope::with(OPS_NAMES));
+    for Named { id, names, .. } in &mut order {
+        let renamed = renames.get(id).map(|name| name.trim_start_matches("r#"));
+        if let Some(name) = renamed.filter(|name| methods.contains(name)) {
+            let message = format!("`Client` already has a method `{name}`");
+            diagnostics.error(&renames_at.join(&id), message, "choose another name");
+        }
+        names.method = methods.claim(&renamed.map_or_else(|| names::snake(id), str::to_owned));
+        names.call = items.claim(&names::pascal(&names.method));
+    }
+    for Named { names, .. } in order {
+        names.reply = items.claim(&format!("{}Reply", names.call.trim_end_matches('_')));
+        names.error = items.claim(&format!("{}Error", names.call.trim_end_matches('_')));
+    }
+    (named, methods)
+}
+
+fn declared_id<'a>(found: &Found<'a>) -> Option<&'a str> {
+    found
+        .node
+        .text("operationId")
+        .filter(|id| !id.trim().is_empty())
+}
+
+/// Each `operationId`. An operation that lacks one, or repeats one, is called after its route.
+fn ids(found: &[Found<'_>], diagnostics: &mut Diagnostics) -> Vec<String> {
+    let mut taken = Scope::with(found.iter().filter_map(declared_id));
+    let mut seen = HashSet::new();
+    let id = |found: &Found<'_>| match declared_id(found) {
+        Some(id) if seen.insert(id.to_owned()) => id.to_owned(),
+        repeated => {
+            let route = found.path.replace('{', " by ");
+            let id = taken.claim(&names::snake(&format!("{} {route}", found.method)));
+            if let Some(repeated) = repeated {
+                let message =
+                    format!("`{repeated}` names an earlier operation, so this one is `{id}`");
+                let at = found.node.location.join("operationId");
+                diagnostics.warning(&at, message, "give each operation its own `operationId`");
+            }
+            id
+        }
+    };
+    found.iter().map(id).collect()
+}
+
+/// The file that an operation goes in: its first tag, or else the first word of its path.
+fn module(found: &Found<'_>) -> String {
+    let is_word = |segment: &&str| segment.starts_with(char::is_alphabetic);
+    let topic = found.tags().next().or(found.path.split('/').find(is_word));
+    let mut name = names::snake(topic.unwrap_or("root"));
+    name.truncate(MAX_MODULE_LENGTH);
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    // Windows keeps these names for devices.
+    let is_device = matches!(stem, "aux" | "com" | "con" | "lpt" | "nul" | "prn");
+    if is_device || names::is_keyword(&name) || name == "ops" {
+        name += "_calls";
+    }
+    name
+}

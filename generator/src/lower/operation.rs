@@ -1,0 +1,114 @@
+//! Lowers one operation.
+
+use super::naming::Named;
+use super::paths::{Found, note_incoming};
+use super::{Lowerer, cost, route, server};
+use crate::ir::Operation;
+use crate::names::{self, Scope};
+use crate::nexus;
+
+/// The methods that every call has, which no setter may take.
+const CALL_METHODS: [&str; 6] = [
+    "expected_wait",
+    "header",
+    "into_future",
+    "max_wait",
+    "no_wait",
+    "with_response",
+];
+
+/// Names that an argument may not take: the body's, and those that clippy takes for placeholders.
+const ARGUMENT_NAMES: [&str; 4] = ["body", "baz", "foo", "quux"];
+
+impl<'a> Lowerer<'a, '_> {
+    pub(super) fn operation(&mut self, Named { found, id, names }: Named<'a>) -> Operation {
+        let node = &found.node;
+        note_incoming(node, "callbacks", self.diagnostics);
+        let socket = self.nexus && nexus::is_socket(found.method, found.path);
+        let security = self.security(node);
+        let cost = cost::lower(&found, &security, self.nexus, self.diagnostics);
+        let (mut route, placeholders) = route::lower(&found, self.diagnostics);
+        let mut parameters = self.parameters(&found, &names.call, &placeholders, &security);
+        route::drop_templated_query(&mut route, &parameters, &node.location, self.diagnostics);
+        let replies = self.responses(&found, &names.call, socket);
+
+        let mut setters = Scope::with(CALL_METHODS);
+        if cost.formula.is_some() {
+            setters.reserve("weight");
+        }
+        if replies.has_cursor_header {
+            setters.reserve("items");
+        }
+        let body = self.body(node, &names, &cost, &mut setters);
+        let mut arguments = Scope::with(ARGUMENT_NAMES);
+        let wanted = names::fields(
+            parameters
+                .iter()
+                .map(|parameter| parameter.wire_name.as_str()),
+        );
+        for (parameter, name) in parameters.iter_mut().zip(wanted) {
+            let placed = format!("{name}_{}", parameter.place);
+            parameter.name = match parameter.required {
+                true => arguments.claim_one_of(&[&name, &placed]),
+                false => setters.claim_one_of(&[&names::setter(&name), &names::setter(&placed)]),
+            };
+        }
+
+        let mut operation = Operation {
+            id,
+            method: found.method,
+            path: found.path.to_owned(),
+            route,
+            names,
+            docs: docs(&found),
+            deprecated: node
+                .value
+                .get("deprecated")
+                .is_some_and(|value| value == true),
+            cost,
+            security,
+            networks: match self.nexus {
+                true => nexus::networks::availability(node, self.networks, self.diagnostics),
+                false => Vec::new(),
+            },
+            servers: self.own_servers(&found),
+            parameters,
+            body,
+            successes: replies.successes,
+            failures: replies.failures,
+            accept: replies.accept,
+            envelope: replies.envelope,
+            pagination: None,
+            socket,
+        };
+        if replies.has_cursor_header {
+            operation.pagination = nexus::pagination(&operation, self.schemas.types());
+        }
+        operation
+    }
+
+    /// The servers of an operation that is not served where the others are.
+    fn own_servers(&mut self, found: &Found<'a>) -> Vec<String> {
+        let Some(holder) = found.with_servers.as_ref().filter(|_| !self.nexus) else {
+            return Vec::new();
+        };
+        let servers = server::lower(holder, self.diagnostics);
+        if servers.iter().all(|server| self.servers.contains(server)) {
+            return Vec::new();
+        }
+        self.diagnostics.warning(
+            &holder.location.join("servers"),
+            "a client sends every call to its one base URL, so these servers are only listed",
+            "make these calls from a client built on one of the operation's `SERVERS`",
+        );
+        servers
+    }
+}
+
+fn docs(found: &Found<'_>) -> String {
+    let text = |key| found.node.text(key).unwrap_or_default().trim();
+    match (text("summary"), text("description")) {
+        (summary, description) if description.starts_with(summary) => description.to_owned(),
+        (summary, description) => format!("{summary}\n\n{description}").trim_end().to_owned(),
+    }
+}

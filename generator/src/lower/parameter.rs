@@ -1,0 +1,294 @@
+//! Lowers parameters.
+
+use openapiv3::{PathStyle, QueryStyle};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::media::{Kind, Media};
+use super::paths::Found;
+use super::{Lowerer, description, expect_list};
+use crate::ir::types::{Shape, Type};
+use crate::ir::{Parameter, Place, Scheme, SchemeKind, Style};
+use crate::normalise::Node;
+
+/// Headers that follow from the URL, the body and the reply's type, and are never parameters.
+const DERIVED_HEADERS: [&str; 5] = [
+    "accept",
+    "content-length",
+    "content-type",
+    "host",
+    "transfer-encoding",
+];
+
+/// A parameter whose place and name have been read.
+struct Declared<'a> {
+    place: Place,
+    name: &'a str,
+    docs: String,
+    node: Node<'a>,
+}
+
+impl Declared<'_> {
+    fn is(&self, place: Place, name: &str) -> bool {
+        let is_named =
+            self.name == name || (place == Place::Header && self.name.eq_ignore_ascii_case(name));
+        self.place == place && is_named
+    }
+}
+
+impl<'a> Lowerer<'a, '_> {
+    /// The parameters in the order that arguments take, still without their Rust names.
+    pub(super) fn parameters(
+        &mut self,
+        found: &Found<'a>,
+        owner: &str,
+        placeholders: &[&str],
+        security: &[Vec<Scheme>],
+    ) -> Vec<Parameter> {
+        let mut declared: Vec<Declared> = Vec::new();
+        for list in [
+            found.shared_parameters.clone(),
+            found.node.get("parameters"),
+        ] {
+            let list = list.and_then(|list| expect_list(list, self.diagnostics));
+            for written in list.iter().flat_map(Node::items) {
+                let Some(next) = self.declare(&written) else {
+                    continue;
+                };
+                match declared
+                    .iter_mut()
+                    .find(|earlier| earlier.is(next.place, next.name))
+                {
+                    Some(earlier) => *earlier = next,
+                    None => declared.push(next),
+                }
+            }
+        }
+
+        let mut parameters = Vec::new();
+        for name in placeholders {
+            parameters.push(
+                match declared
+                    .iter()
+                    .position(|given| given.is(Place::Path, name))
+                {
+                    Some(index) => self.parameter(declared.remove(index), owner),
+                    None => self.undeclared(found, name),
+                },
+            );
+        }
+        declared.sort_by_key(|given| given.place);
+        for given in declared {
+            match why_unsent(&given, security) {
+                Some(why) => {
+                    let message = format!(
+                        "the {} parameter `{}` is ignored: {why}",
+                        given.place, given.name
+                    );
+                    self.diagnostics
+                        .warning(&given.node.location, message, "remove it");
+                }
+                None => parameters.push(self.parameter(given, owner)),
+            }
+        }
+        parameters
+    }
+
+    fn declare(&mut self, written: &Node<'a>) -> Option<Declared<'a>> {
+        let node = self.resolve(written)?;
+        let mut refuse = |message: &str, help: &str| {
+            self.diagnostics.error(&node.location, message, help);
+            None
+        };
+        let place = match node.text("in") {
+            Some("path") => Place::Path,
+            Some("query") => Place::Query,
+            Some("header") => Place::Header,
+            Some("cookie") => Place::Cookie,
+            Some("body" | "formData") => {
+                return refuse(
+                    "a body is not a parameter in OpenAPI 3",
+                    "move it to `requestBody`",
+                );
+            }
+            _ => {
+                return refuse(
+                    "this parameter has no known place",
+                    "set `in` to `path`, `query`, `header` or `cookie`",
+                );
+            }
+        };
+        let Some(name) = node.text("name").filter(|name| !name.is_empty()) else {
+            return refuse(
+                "this parameter has no name",
+                "give it a `name`, as a string",
+            );
+        };
+        if place == Place::Header && http::HeaderName::try_from(name).is_err() {
+            return refuse(
+                &format!("`{name}` is not a valid header name"),
+                "use letters, digits and `-`",
+            );
+        }
+        Some(Declared {
+            place,
+            name,
+            docs: description(written, &node),
+            node,
+        })
+    }
+
+    fn parameter(
+        &mut self,
+        Declared {
+            place,
+            name,
+            docs,
+            node,
+        }: Declared<'a>,
+        owner: &str,
+    ) -> Parameter {
+        let content = self.media(&node).into_iter().next();
+        let is_json = content
+            .as_ref()
+            .is_some_and(|media| media.kind == Kind::Json);
+        let schema = match content {
+            Some(Media { schema, .. }) if is_json => schema,
+            Some(_) => None,
+            None => node.get("schema").or_else(|| {
+                let message = format!("the parameter `{name}` has no schema, so it is a string");
+                self.diagnostics
+                    .warning(&node.location, message, "give it a `schema`");
+                None
+            }),
+        };
+        let ty = match schema {
+            Some(schema) => self
+                .schemas
+                .parameter(&schema, owner, name, self.diagnostics),
+            None if is_json => Type::Any,
+            None => Type::String,
+        };
+        let ty = ty.non_null().clone();
+        let scalar = self.is_scalar(&ty);
+        let style = match place {
+            Place::Path | Place::Header if is_json => Style::Json,
+            _ if is_json => Style::NamedJson,
+            _ => self.style(&node, place, scalar),
+        };
+        Parameter {
+            name: String::new(),
+            wire_name: name.to_owned(),
+            place,
+            required: place == Place::Path || self.flag(&node, "required") == Some(true),
+            style,
+            scalar,
+            allow_reserved: place == Place::Query
+                && self.flag(&node, "allowReserved") == Some(true),
+            ty,
+            docs,
+        }
+    }
+
+    fn undeclared(&mut self, found: &Found<'a>, name: &str) -> Parameter {
+        let message =
+            format!("the path has `{{{name}}}` but no parameter for it, so it is a string");
+        self.diagnostics
+            .warning(&found.node.location, message, "declare it with `in: path`");
+        Parameter {
+            name: String::new(),
+            wire_name: name.to_owned(),
+            place: Place::Path,
+            required: true,
+            style: Style::Simple,
+            scalar: true,
+            allow_reserved: false,
+            ty: Type::String,
+            docs: String::new(),
+        }
+    }
+
+    /// The `style` and `explode` of a parameter, or of a form's property, which has the query's.
+    pub(super) fn style(&mut self, node: &Node<'a>, place: Place, is_scalar: bool) -> Style {
+        let written = node.value.get("style").filter(|style| !style.is_null());
+        let (plain, exploded) = styles(place, written).unwrap_or_else(|| {
+            let at = node.location.join("style");
+            let message = format!(
+                "{} is not a style of {place} parameters",
+                node.value["style"]
+            );
+            let default = styles(place, None).unwrap_or((Style::Form, Style::FormExploded));
+            // Where a place has one way to write a single value, the style makes no difference.
+            match is_scalar {
+                true => self.diagnostics.warning(&at, message, "remove it"),
+                false => {
+                    self.diagnostics
+                        .error(&at, message, "name the style that the server reads")
+                }
+            }
+            default
+        });
+        match self.flag(node, "explode").unwrap_or(plain == Style::Form) {
+            true if !(is_scalar && plain != Style::DeepObject) => exploded,
+            _ => plain,
+        }
+    }
+
+    fn is_scalar(&self, ty: &Type) -> bool {
+        let types = self.schemas.types();
+        match types.resolve(ty).non_null() {
+            Type::Any | Type::Array(_) | Type::Map(_) | Type::Custom(_) => false,
+            Type::Named(id) => matches!(types[*id].shape, Shape::Enum(_)),
+            _ => true,
+        }
+    }
+}
+
+/// The style without and with `explode`, if `place` has one of that name.
+fn styles(place: Place, name: Option<&Value>) -> Option<(Style, Style)> {
+    fn read<'v, T: Deserialize<'v> + Default>(name: Option<&'v Value>) -> Option<T> {
+        name.map_or(Some(T::default()), |name| T::deserialize(name).ok())
+    }
+    match place {
+        Place::Path | Place::Header => match (read(name)?, place) {
+            (PathStyle::Simple, _) => Some((Style::Simple, Style::SimpleExploded)),
+            (PathStyle::Label, Place::Path) => Some((Style::Label, Style::LabelExploded)),
+            (PathStyle::Matrix, Place::Path) => Some((Style::Matrix, Style::MatrixExploded)),
+            _ => None,
+        },
+        Place::Query | Place::Cookie => match (read(name)?, place) {
+            (QueryStyle::Form, _) => Some((Style::Form, Style::FormExploded)),
+            (QueryStyle::SpaceDelimited, Place::Query) => {
+                Some((Style::SpaceDelimited, Style::FormExploded))
+            }
+            (QueryStyle::PipeDelimited, Place::Query) => {
+                Some((Style::PipeDelimited, Style::FormExploded))
+            }
+            (QueryStyle::DeepObject, Place::Query) => Some((Style::DeepObject, Style::DeepObject)),
+            _ => None,
+        },
+    }
+}
+
+/// Why a parameter other than a placeholder's takes no value from the caller, if it does not.
+///
+/// OpenAPI ignores an `Authorization` parameter outright. It is kept where the operation declares
+/// no security, since it is then the document's only word on the credential.
+fn why_unsent(given: &Declared<'_>, security: &[Vec<Scheme>]) -> Option<&'static str> {
+    let is_credential = |scheme: &Scheme| match &scheme.kind {
+        SchemeKind::ApiKey(place, name) => given.is(*place, name),
+        _ => given.is(Place::Header, "authorization"),
+    };
+    if given.place == Place::Path {
+        Some("the path has no placeholder for it")
+    } else if DERIVED_HEADERS
+        .iter()
+        .any(|header| given.is(Place::Header, header))
+    {
+        Some("the client sets that header")
+    } else if security.iter().flatten().any(is_credential) {
+        Some("the client's credentials supply it")
+    } else {
+        None
+    }
+}

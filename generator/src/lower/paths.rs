@@ -1,0 +1,163 @@
+//! Finds a document's operations, and picks those that the settings ask for.
+
+use super::naming::Named;
+use super::{cost, expect_object};
+use crate::diagnostic::{Diagnostics, Location, closest};
+use crate::ir::Method;
+use crate::normalise::{Node, Source};
+use crate::settings::Settings;
+
+/// An operation as the document has it.
+pub(super) struct Found<'a> {
+    pub path: &'a str,
+    pub method: Method,
+    pub node: Node<'a>,
+    /// The path item's `parameters`.
+    pub shared_parameters: Option<Node<'a>>,
+    /// Whichever of the operation and its path item has `servers`.
+    pub with_servers: Option<Node<'a>>,
+}
+
+impl<'a> Found<'a> {
+    pub fn tags(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let tags = self.node.value.get("tags").and_then(|tags| tags.as_array());
+        tags.into_iter().flatten().filter_map(|tag| tag.as_str())
+    }
+}
+
+/// Every operation under `paths`, in the document's order.
+pub(super) fn operations<'a>(
+    source: &'a Source<'a>,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Found<'a>> {
+    let root = source.root();
+    note_incoming(&root, "webhooks", diagnostics);
+    let paths = root
+        .get("paths")
+        .and_then(|paths| expect_object(paths, diagnostics));
+    let mut found = Vec::new();
+    for (path, written) in paths.iter().flat_map(Node::entries) {
+        if path.starts_with("x-") || written.value.is_null() {
+            continue;
+        }
+        let resolved = source.resolve(&written, diagnostics);
+        let Some(resolved) = resolved.and_then(|item| expect_object(item, diagnostics)) else {
+            continue;
+        };
+        // What stands beside a `$ref` adds to the item that it refers to.
+        let inherited = resolved
+            .entries()
+            .filter(|(key, _)| written.value.get(key).is_none());
+        let holder = |key| {
+            [&written, &resolved]
+                .into_iter()
+                .find(|item| item.get(key).is_some())
+        };
+        cost::refuse_markers(&written, diagnostics);
+        cost::refuse_markers(&resolved, diagnostics);
+        for (key, node) in written.entries().chain(inherited) {
+            let Some(method) = method(key, &node.location, diagnostics) else {
+                continue;
+            };
+            let Some(node) = source
+                .resolve(&node, diagnostics)
+                .and_then(|node| expect_object(node, diagnostics))
+            else {
+                continue;
+            };
+            found.push(Found {
+                path,
+                method,
+                shared_parameters: holder("parameters").and_then(|item| item.get("parameters")),
+                with_servers: node
+                    .get("servers")
+                    .map(|_| &node)
+                    .or(holder("servers"))
+                    .cloned(),
+                node,
+            });
+        }
+    }
+    found
+}
+
+/// The method that a key of a path item names. Warns of a key that means nothing there.
+fn method(key: &str, at: &Location, diagnostics: &mut Diagnostics) -> Option<Method> {
+    let method = Method::ALL
+        .into_iter()
+        .find(|method| method.as_str().eq_ignore_ascii_case(key));
+    let known = matches!(
+        key,
+        "$ref" | "summary" | "description" | "servers" | "parameters"
+    );
+    if method.is_none() && !known && !key.starts_with("x-") {
+        let message = format!(
+            "`{key}` is not a method of OpenAPI 3.0 or 3.1, so nothing is generated for it"
+        );
+        diagnostics.warning(at, message, "correct its spelling or its indentation");
+    }
+    method
+}
+
+/// Says that the requests under `key`, which the server makes, get no code.
+pub(super) fn note_incoming(parent: &Node<'_>, key: &str, diagnostics: &mut Diagnostics) {
+    if let Some(node) = parent
+        .get(key)
+        .filter(|node| node.entries().next().is_some())
+    {
+        let message = format!("{key} are requests that the server makes, so they get no methods");
+        let help = "receive them with a server of your own; schemas under `components` have types";
+        diagnostics.warning(&node.location, message, help);
+    }
+}
+
+/// The operations that the settings select.
+pub(super) fn select<'a>(
+    mut operations: Vec<Named<'a>>,
+    settings: &Settings,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Named<'a>> {
+    let select = &settings.select;
+    let at = settings.origin.join("select");
+    for (index, id) in select.operations.iter().enumerate() {
+        let ids = operations.iter().map(|named| named.id.as_str());
+        expect_among(
+            id,
+            "operation",
+            ids,
+            &at.join("operations").join(index),
+            diagnostics,
+        );
+    }
+    for (index, tag) in select.tags.iter().enumerate() {
+        let tags = operations.iter().flat_map(|named| named.found.tags());
+        expect_among(tag, "tag", tags, &at.join("tags").join(index), diagnostics);
+    }
+    operations.retain(|named| {
+        select.is_everything()
+            || select.operations.contains(&named.id)
+            || named
+                .found
+                .tags()
+                .any(|tag| select.tags.iter().any(|chosen| chosen == tag))
+    });
+    operations
+}
+
+/// Reports a name in the settings that the document does not have.
+pub(super) fn expect_among<'a>(
+    name: &str,
+    what: &str,
+    known: impl Iterator<Item = &'a str>,
+    at: &Location,
+    diagnostics: &mut Diagnostics,
+) {
+    let known: Vec<&str> = known.collect();
+    if !known.contains(&name) {
+        let help = match closest(name, known) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "remove it, or spell it as the document does".to_owned(),
+        };
+        diagnostics.error(at, format!("the document has no {what} `{name}`"), help);
+    }
+}

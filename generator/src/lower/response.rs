@@ -1,0 +1,239 @@
+//! Lowers replies.
+
+use openapiv3::StatusCode;
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
+
+use super::media::{Kind, Media, essence};
+use super::paths::Found;
+use super::{Lowerer, description, expect_object};
+use crate::ir::types::{Direction, Type};
+use crate::ir::{Method, Payload, Response, Status};
+use crate::normalise::Node;
+use crate::{names, nexus};
+
+/// The replies of an operation.
+#[derive(Default)]
+pub(super) struct Replies {
+    pub successes: Vec<Response>,
+    pub failures: Vec<Response>,
+    pub accept: Option<String>,
+    pub envelope: Option<String>,
+    pub has_cursor_header: bool,
+}
+
+impl<'a> Lowerer<'a, '_> {
+    pub(super) fn responses(&mut self, found: &Found<'a>, call: &str, socket: bool) -> Replies {
+        let declared = self.statuses(&found.node);
+        let has = |class| {
+            declared
+                .iter()
+                .any(|(status, _)| first_digit(*status) == Some(class))
+        };
+        let mut replies = Replies::default();
+        let mut schemas_seen: Vec<(&serde_json::Value, Payload)> = Vec::new();
+        for (status, written) in &declared {
+            let status = *status;
+            if first_digit(status) == Some(1) {
+                if status == Status::Code(101) && !socket {
+                    let message = "this operation upgrades to another protocol, but its method makes a plain request";
+                    self.diagnostics.warning(
+                        &written.location,
+                        message,
+                        "open it with a WebSocket library",
+                    );
+                }
+                continue;
+            }
+            let Some(node) = self.resolve(written) else {
+                continue;
+            };
+            let is_success =
+                first_digit(status) == Some(2) || (status == Status::Default && !has(2) && !has(3));
+            let is_bodiless =
+                found.method == Method::Head || matches!(status, Status::Code(204 | 205 | 304));
+            let offered = if is_bodiless {
+                Vec::new()
+            } else {
+                self.media(&node)
+            };
+            let variant = variant(status);
+            let hint = if node.identity() != written.identity() {
+                names::pascal(&format!("{} body", node.key()))
+            } else if is_success && replies.successes.is_empty() {
+                format!("{call}Response")
+            } else {
+                format!("{call}{variant}")
+            };
+            let schema = offered
+                .first()
+                .filter(|media| media.kind == Kind::Json)
+                .and_then(|media| media.schema.as_ref());
+            // Equal text means an equal schema only within one file.
+            let schema = schema.filter(|schema| schema.location.file == found.node.location.file);
+            let seen = schemas_seen
+                .iter()
+                .find(|(seen, _)| schema.is_some_and(|schema| schema.value == *seen));
+            let mut payload = match (seen, offered.first()) {
+                (Some((_, payload)), _) => payload.clone(),
+                (None, Some(media)) => self.payload(media, &hint),
+                (None, None) => self.no_content(&node, is_bodiless),
+            };
+            schemas_seen.extend(schema.map(|schema| (schema.value, payload.clone())));
+            if self.nexus
+                && is_success
+                && nexus::has_secret_reply(found.method, found.path)
+                && self.is_loose(&payload)
+            {
+                payload = Payload::SecretJson;
+            }
+
+            let response = Response {
+                status,
+                variant,
+                payload,
+                docs: description(written, &node),
+            };
+            if is_success {
+                if let [chosen, _, ..] = &offered[..] {
+                    replies.accept.get_or_insert_with(|| chosen.name.to_owned());
+                }
+                let envelope = offered
+                    .first()
+                    .and_then(|media| media.node.text("x-nexusgen-envelope"));
+                replies.envelope = replies.envelope.or(envelope.map(str::to_owned));
+                let headers = node.get("headers");
+                let mut names = headers.iter().flat_map(Node::entries).map(|(name, _)| name);
+                replies.has_cursor_header |=
+                    self.nexus && names.any(|name| name.eq_ignore_ascii_case(nexus::CURSOR_HEADER));
+                replies.successes.push(response.clone());
+            }
+            if first_digit(status) != Some(2) {
+                replies.failures.push(response);
+            }
+        }
+        if replies.successes.is_empty() {
+            if !has(1) && !has(3) {
+                let message = "no success is declared, so a call gives the reply's bytes";
+                self.diagnostics
+                    .warning(&found.node.location, message, "declare a 2xx response");
+            }
+            let status = Status::Range(2);
+            replies.successes.push(Response {
+                status,
+                variant: variant(status),
+                payload: Payload::Bytes,
+                docs: String::new(),
+            });
+        }
+        replies
+    }
+
+    /// The entries of `responses`, in the order that they are matched.
+    fn statuses(&mut self, operation: &Node<'a>) -> Vec<(Status, Node<'a>)> {
+        let responses = operation
+            .get("responses")
+            .and_then(|node| expect_object(node, self.diagnostics));
+        let mut declared = Vec::new();
+        for (key, node) in responses
+            .iter()
+            .flat_map(Node::entries)
+            .filter(|(key, _)| !key.starts_with("x-"))
+        {
+            match status(key) {
+                Some(status) if !node.value.is_null() => declared.push((status, node)),
+                _ => {
+                    let help = "describe a response under a status such as `200`, a range such as `4XX`, or `default`";
+                    self.diagnostics.warning(
+                        &node.location,
+                        format!("ignored: `{key}` is not a response"),
+                        help,
+                    );
+                }
+            }
+        }
+        declared.sort_by_key(|(status, _)| *status);
+        declared.dedup_by_key(|(status, _)| *status);
+        declared
+    }
+
+    fn payload(&mut self, media: &Media<'a>, hint: &str) -> Payload {
+        if media.kind == Kind::Json {
+            let typed = |schema| {
+                self.schemas
+                    .body(schema, hint, Direction::Response, self.diagnostics)
+            };
+            return Payload::Json(media.schema.as_ref().map_or(Type::Any, typed));
+        }
+        if essence(media.name) == "text/event-stream" {
+            let message = "a call gives this stream as one text, once the server ends it";
+            self.diagnostics.warning(
+                &media.node.location,
+                message,
+                "follow an endless stream with an SSE library",
+            );
+        } else {
+            self.note_untyped(media);
+        }
+        match media.kind {
+            Kind::Form | Kind::Text => Payload::Text,
+            _ => Payload::Bytes,
+        }
+    }
+
+    /// A `schema` straight under a response is Swagger's way, and shows that there is a body.
+    fn no_content(&mut self, response: &Node<'a>, is_bodiless: bool) -> Payload {
+        let Some(schema) = response.get("schema").filter(|_| !is_bodiless) else {
+            return Payload::Empty;
+        };
+        let message = "this schema has no media type, so the reply is given as bytes";
+        self.diagnostics.warning(
+            &schema.location,
+            message,
+            "move it under `content` and its media type",
+        );
+        Payload::Bytes
+    }
+
+    /// Whether a payload is JSON with no fields of its own, of which one could be marked secret.
+    fn is_loose(&self, payload: &Payload) -> bool {
+        matches!(payload, Payload::Json(ty) if self.schemas.types().shape(ty).is_none())
+    }
+}
+
+fn status(key: &str) -> Option<Status> {
+    if key == "default" {
+        return Some(Status::Default);
+    }
+    // `StatusCode` slices its input by bytes.
+    let key = StrDeserializer::<Error>::new(key.is_ascii().then_some(key)?);
+    match StatusCode::deserialize(key).ok()? {
+        StatusCode::Code(code @ 100..1000) => Some(Status::Code(code)),
+        StatusCode::Range(digit @ 1..=5) => Some(Status::Range(digit)),
+        _ => None,
+    }
+}
+
+fn first_digit(status: Status) -> Option<u16> {
+    match status {
+        Status::Code(code) => Some(code / 100),
+        Status::Range(digit) => Some(digit),
+        Status::Default => None,
+    }
+}
+
+fn variant(status: Status) -> String {
+    match status {
+        Status::Code(code) => {
+            let reason = http::StatusCode::from_u16(code)
+                .ok()
+                .and_then(|code| code.canonical_reason());
+            reason.map_or_else(|| format!("Status{code}"), names::pascal)
+        }
+        Status::Range(2) => "Success".to_owned(),
+        Status::Range(3) => "Redirect".to_owned(),
+        Status::Range(4) => "ClientError".to_owned(),
+        Status::Range(_) => "ServerError".to_owned(),
+        Status::Default => "Other".to_owned(),
+    }
+}

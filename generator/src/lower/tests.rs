@@ -1,0 +1,374 @@
+//! Costs, and the problems that lowering an operation reports.
+
+use super::lower;
+use crate::diagnostic::{Diagnostics, Severity::*};
+use crate::ir::{Api, Bucket::*};
+use crate::load::Document;
+use crate::settings::Settings;
+
+const NEXUS: &str = "Nexus Exchange API";
+
+fn lower_paths(title: &str, paths: &str, settings: &Settings) -> (Api, Diagnostics) {
+    let text = format!(
+        "openapi: 3.1.0\ninfo: {{title: {title}, version: '1'}}\npaths: {{{paths}}}\n\
+         components: {{securitySchemes: {{key: {{type: apiKey, in: query, name: key}}}}}}"
+    );
+    let text = text
+        .replace("OK", "responses: {'204': {}}")
+        .replace("X-", "x-nexus-rate-limit-");
+    let mut diagnostics = Diagnostics::default();
+    let api = lower(
+        &Document::parse("api.yaml", &text).unwrap(),
+        settings,
+        &mut diagnostics,
+    );
+    (api, diagnostics)
+}
+
+#[test]
+fn costs_follow_the_markers_and_the_route() {
+    for (title, path, method, fields, want) in [
+        (
+            NEXUS,
+            "/fills",
+            "get",
+            "security: [{key: []}]",
+            (1, Request),
+        ),
+        (
+            NEXUS,
+            "/fills",
+            "get",
+            "security: [{key: []}], X-weight: 5.0",
+            (5, Request),
+        ),
+        (NEXUS, "/fills", "get", "X-weight-formula: 2 * 3", (6, Ip)),
+        (NEXUS, "/fills", "get", "security: [{key: []}, {}]", (1, Ip)),
+        (NEXUS, "/orders", "delete", "X-class: trading", (1, Cancel)),
+        (NEXUS, "/orders", "patch", "X-class: trading", (1, Order)),
+        (
+            NEXUS,
+            "/orders",
+            "post",
+            "X-class: cancel, X-weight: 0",
+            (0, Cancel),
+        ),
+        (NEXUS, "/auth/login", "post", "security: []", (1, Login)),
+        (
+            NEXUS,
+            "/api/v1/account/rate-limit",
+            "get",
+            "security: [{key: []}]",
+            (0, Request),
+        ),
+        ("Other", "/auth/login", "post", "security: []", (1, Ip)),
+        (
+            "Other",
+            "/account/rate-limit",
+            "get",
+            "security: [{key: []}]",
+            (1, Request),
+        ),
+    ] {
+        let paths = format!("{path}: {{{method}: {{{fields}, OK}}}}");
+        let (api, diagnostics) = lower_paths(title, &paths, &Settings::default());
+        let cost = &api.operations[0].cost;
+        assert_eq!((cost.weight, cost.bucket), want, "{paths}");
+        assert_eq!(diagnostics.to_string(), "", "{paths}");
+    }
+}
+
+#[test]
+fn each_flaw_gets_one_message_at_its_place() {
+    let body =
+        |schema| format!("requestBody: {{content: {{application/json: {{schema: {schema}}}}}}}");
+    let two_lists = format!(
+        "X-weight-formula: n_count, {}",
+        body(
+            "{type: object, properties: {a: {type: array, items: {type: string}}, b: {type: array, items: {type: string}}}}"
+        )
+    );
+    for (path, fields, severity, place, words) in [
+        (
+            "/a",
+            "X-weight: '5'",
+            Error,
+            "-weight",
+            "not a whole number",
+        ),
+        ("/a", "X-weight: -1", Error, "-weight", "not a whole number"),
+        (
+            "/a",
+            "X-weight: 1.5",
+            Error,
+            "-weight",
+            "not a whole number",
+        ),
+        (
+            "/a",
+            "X-weight: 4294967296",
+            Error,
+            "-weight",
+            "not a whole number",
+        ),
+        (
+            "/a",
+            "X-weight: null",
+            Error,
+            "-weight",
+            "not a whole number",
+        ),
+        (
+            "/a",
+            "X-class: heavy",
+            Error,
+            "-class",
+            "unknown rate-limit class",
+        ),
+        (
+            "/a",
+            "X-burst: 2",
+            Error,
+            "-burst",
+            "unknown rate-limit marker",
+        ),
+        (
+            "/a",
+            "x-nexus-ratelimit-weight: 2",
+            Error,
+            "-weight",
+            "unknown rate-limit marker",
+        ),
+        (
+            "/a",
+            "X-weight-formula: sqrt(4)",
+            Error,
+            "-formula",
+            "unknown function",
+        ),
+        (
+            "/a",
+            "X-weight-formula: n_count",
+            Error,
+            "-formula",
+            "no one list",
+        ),
+        ("/a", &two_lists, Error, "-formula", "no one list"),
+        (
+            "/a",
+            "x-nexus-network-availability: testnet",
+            Error,
+            "-availability",
+            "list of networks",
+        ),
+        (
+            "/a",
+            "x-nexus-network-availability: [moon]",
+            Warning,
+            "-availability",
+            "not a known network",
+        ),
+        (
+            "/a",
+            "security: [{lost: []}]",
+            Error,
+            "security/0/lost",
+            "not defined",
+        ),
+        (
+            "/a",
+            "security: [{lost: []}, {key: []}]",
+            Warning,
+            "security/0/lost",
+            "left out",
+        ),
+        (
+            "/a",
+            "security: {key: []}",
+            Error,
+            "security",
+            "must be a list",
+        ),
+        (
+            "/a",
+            "parameters: [{name: b, in: body}]",
+            Error,
+            "parameters/0",
+            "not a parameter",
+        ),
+        (
+            "/a",
+            "parameters: [{in: query}]",
+            Error,
+            "parameters/0",
+            "no name",
+        ),
+        (
+            "/a",
+            "parameters: [{name: a b, in: header}]",
+            Error,
+            "parameters/0",
+            "header name",
+        ),
+        (
+            "/a",
+            "parameters: [{$ref: '#/lost'}]",
+            Error,
+            "0/$ref",
+            "does not exist",
+        ),
+        (
+            "/a",
+            "parameters: [{name: q, in: query}]",
+            Warning,
+            "parameters/0",
+            "no schema",
+        ),
+        (
+            "/a",
+            "parameters: [{name: q, in: query, schema: {}, required: 'yes'}]",
+            Error,
+            "required",
+            "boolean",
+        ),
+        (
+            "/a",
+            "parameters: [{name: q, in: query, schema: {}, style: label}]",
+            Error,
+            "style",
+            "not a style",
+        ),
+        (
+            "/a",
+            "parameters: [{name: q, in: query, schema: {type: string}, style: simple}]",
+            Warning,
+            "style",
+            "not a style",
+        ),
+        (
+            "/a",
+            "parameters: [{name: id, in: path}]",
+            Warning,
+            "parameters/0",
+            "no placeholder",
+        ),
+        (
+            "/a",
+            "parameters: [{name: Accept, in: header}]",
+            Warning,
+            "parameters/0",
+            "sets that header",
+        ),
+        (
+            "/a",
+            "parameters: [{name: key, in: query}], security: [{key: []}]",
+            Warning,
+            "parameters/0",
+            "credentials",
+        ),
+        (
+            "/a",
+            "requestBody: {required: true}",
+            Error,
+            "requestBody",
+            "no `content`",
+        ),
+        (
+            "/a",
+            "requestBody: {content: {json: {}, text/plain: {}}}",
+            Error,
+            "content/json",
+            "not a media type",
+        ),
+        (
+            "/a",
+            "requestBody: {content: {text/xml: {schema: {type: object}}}}",
+            Warning,
+            "schema",
+            "not applied",
+        ),
+        (
+            "/a",
+            "callbacks: {done: {}}",
+            Warning,
+            "callbacks",
+            "no methods",
+        ),
+        ("/{id}", "tags: []", Warning, "post", "no parameter"),
+        ("/{id", "tags: []", Error, "post", "brace"),
+        ("/a/%2E./b", "tags: []", Error, "post", "`..` segment"),
+        ("/a?q={q}", "tags: []", Error, "post", "in its query"),
+        ("http://h/a", "tags: []", Error, "post", "whole URL"),
+        ("a", "tags: []", Warning, "post", "start with `/`"),
+    ] {
+        let paths = format!("'{path}': {{post: {{{fields}, OK}}}}");
+        let (_, diagnostics) = lower_paths(NEXUS, &paths, &Settings::default());
+        let [found] = diagnostics.iter().collect::<Vec<_>>()[..] else {
+            panic!("{paths}: {diagnostics:?}");
+        };
+        let is_placed = found.location.pointer.as_str().ends_with(place);
+        assert!(
+            found.severity == severity && is_placed && found.message.contains(words),
+            "{paths}: {found}"
+        );
+    }
+}
+
+#[test]
+fn a_marker_outside_an_operation_is_an_error() {
+    let (_, diagnostics) = lower_paths(NEXUS, "/a: {X-weight: 5, get: {OK}}", &Settings::default());
+    assert!(diagnostics.has_errors());
+}
+
+#[test]
+fn only_nexus_sockets_go_without_a_method() {
+    let paths = "/ws: {get: {responses: {'101': {}}}}";
+    for (title, socket, warnings) in [(NEXUS, true, 0), ("Other", false, 1)] {
+        let (api, diagnostics) = lower_paths(title, paths, &Settings::default());
+        assert_eq!(
+            (api.operations[0].socket, diagnostics.iter().count()),
+            (socket, warnings)
+        );
+    }
+}
+
+#[test]
+fn settings_select_and_rename() {
+    let paths = "/a: {get: {operationId: getA, OK}, put: {operationId: putA, tags: [write], OK}, post: {OK}}";
+    let mut settings = Settings::default();
+    settings.select.operations.push("getA".into());
+    settings.select.tags.push("write".into());
+    settings
+        .rename
+        .operations
+        .insert("putA".into(), "get_a".into());
+    let (api, diagnostics) = lower_paths("Other", paths, &settings);
+    let methods: Vec<_> = api
+        .operations
+        .iter()
+        .map(|operation| &operation.names.method)
+        .collect();
+    assert_eq!(methods, ["get_a_2", "get_a"]);
+    assert_eq!(diagnostics.to_string(), "");
+
+    settings.select.operations.push("getB".into());
+    settings.select.tags.push("writes".into());
+    settings.rename.operations.extend([
+        ("getA".into(), "builder".into()),
+        ("lost".into(), "x".into()),
+    ]);
+    let (_, diagnostics) = lower_paths("Other", paths, &settings);
+    let places: Vec<_> = diagnostics
+        .iter()
+        .map(|found| found.location.pointer.as_str())
+        .collect();
+    assert_eq!(
+        places,
+        [
+            "/rename/operations/lost",
+            "/rename/operations/getA",
+            "/select/operations/1",
+            "/select/tags/1"
+        ]
+    );
+}
