@@ -2,9 +2,9 @@
 
 use std::fmt;
 
+use bitcoin_hashes::{Hash, HashEngine, HmacEngine, sha256};
 use reqwest::header::{HeaderName, HeaderValue};
-use ring::hmac;
-use zeroize::{Zeroizing, optimization_barrier};
+use zeroize::Zeroizing;
 
 use super::{
     Signable, credential_error,
@@ -18,7 +18,7 @@ const API_KEY: HeaderName = HeaderName::from_static("x-api-key");
 pub struct HmacKey {
     id: HeaderValue,
     /// Boxed, so that moves leave no copies to wipe.
-    key: Box<hmac::Key>,
+    key: Box<HmacEngine<sha256::HashEngine>>,
 }
 
 impl HmacKey {
@@ -36,7 +36,7 @@ impl HmacKey {
         decode_hex("an API secret", secret_hex, &mut *secret)?;
         Ok(Self {
             id,
-            key: Box::new(hmac::Key::new(hmac::HMAC_SHA256, &*secret)),
+            key: Box::new(HmacEngine::new(&*secret)),
         })
     }
 
@@ -48,23 +48,22 @@ impl HmacKey {
     ) -> [(HeaderName, HeaderValue); 3] {
         let mut timestamp = itoa::Buffer::new();
         let timestamp = timestamp.format(timestamp_ms);
-        let mut text = Vec::with_capacity(request.path.len() + request.query.len() + 96);
-        text.extend_from_slice(timestamp.as_bytes());
-        text.push(b'\n');
-        request.canonical(|part| text.extend_from_slice(part));
-        let signature = hex_of_hash(hmac::sign(&self.key, &text).as_ref());
+        let mut mac = (*self.key).clone();
+        mac.input(timestamp.as_bytes());
+        mac.input(b"\n");
+        request.canonical(|part| mac.input(part));
+        let signature = hex_of_hash(mac.finalize().as_byte_array());
         [
             (API_KEY, self.id.clone()),
             (TIMESTAMP, digits_header(timestamp)),
-            (SIGNATURE, signature_header(signature)),
+            (SIGNATURE, signature_header(signature.as_bytes())),
         ]
     }
 }
 
 impl Drop for HmacKey {
     fn drop(&mut self) {
-        *self.key = hmac::Key::new(hmac::HMAC_SHA256, &[]);
-        optimization_barrier(&*self.key);
+        self.key.non_secure_erase();
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use bitcoin_hashes::sha256;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use ring::digest::{SHA256, digest};
 
 use super::credential_error;
 use crate::{Error, Method};
@@ -41,14 +41,14 @@ impl Signable<'_> {
             sink(field.as_bytes());
             sink(b"\n");
         }
-        sink(&hex_of_hash(digest(&SHA256, self.body).as_ref()));
+        sink(hex_of_hash(sha256::Hash::hash(self.body).as_byte_array()).as_bytes());
     }
 }
 
 /// A 32-byte hash in lower-case hex.
-pub(super) fn hex_of_hash(hash: &[u8]) -> [u8; 64] {
-    let mut hex = [0; 64];
-    const_hex::encode_to_slice(hash, &mut hex).expect("a hash has 32 bytes");
+pub(super) fn hex_of_hash(hash: &[u8; 32]) -> const_hex::Buffer<32> {
+    let mut hex = const_hex::Buffer::new();
+    hex.format(hash);
     hex
 }
 

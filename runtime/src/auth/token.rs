@@ -3,7 +3,6 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::header::{AUTHORIZATION, COOKIE, HeaderName, HeaderValue};
-use secrecy::{ExposeSecret, SecretString};
 use zeroize::Zeroizing;
 
 use super::credential_error;
@@ -28,7 +27,7 @@ pub(super) struct Token {
     pub kind: TokenKind,
     /// The one scheme that it is for, or `None` for every scheme of its kind.
     pub scheme: Option<String>,
-    text: SecretString,
+    text: Zeroizing<String>,
 }
 
 impl Token {
@@ -42,7 +41,7 @@ impl Token {
         Ok(Self {
             kind,
             scheme: scheme.map(str::to_owned),
-            text: text.into(),
+            text: text.to_owned().into(),
         })
     }
 
@@ -59,7 +58,7 @@ impl Token {
     }
 
     pub fn expose(&self) -> &str {
-        self.text.expose_secret()
+        &self.text
     }
 
     pub fn fits(&self, scheme: Scheme) -> bool {
