@@ -21,13 +21,16 @@ pub struct AccountFees {
     /// The discounts in force.
     pub discounts: Vec<FeeDiscount>,
 }
-model::object! {
-    AccountFees { maker_fee_bps : required "maker_fee_bps" as model::AsNumber,
-    taker_fee_bps : required "taker_fee_bps" as model::AsNumber, tier : required "tier",
-    schedule : required "schedule", volume_30d : required "volume_30d" as
-    model::AsString, volume_30d_estimated : required "volume_30d_estimated", discounts :
-    required "discounts", }
-}
+
+model::object! { AccountFees {
+    maker_fee_bps: required "maker_fee_bps" as model::AsNumber,
+    taker_fee_bps: required "taker_fee_bps" as model::AsNumber,
+    tier: required "tier",
+    schedule: required "schedule",
+    volume_30d: required "volume_30d" as model::AsString,
+    volume_30d_estimated: required "volume_30d_estimated",
+    discounts: required "discounts",
+} }
 
 /// Funding that the account paid or received.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,12 +48,15 @@ pub struct AccountFunding {
     /// When it settled.
     pub timestamp: TimestampMs,
 }
-model::object! {
-    AccountFunding { market_id : required "market_id" | "symbol", amount : required
-    "amount" as model::AsString, direction : required "direction", funding_rate :
-    required "funding_rate" as model::AsString, position_size : required "position_size"
-    as model::AsString, timestamp : required "timestamp", }
-}
+
+model::object! { AccountFunding {
+    market_id: required "market_id" | "symbol",
+    amount: required "amount" as model::AsString,
+    direction: required "direction",
+    funding_rate: required "funding_rate" as model::AsString,
+    position_size: required "position_size" as model::AsString,
+    timestamp: required "timestamp",
+} }
 
 /// The account's totals.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,17 +84,20 @@ pub struct AccountPortfolioSummary {
     /// Whether the account passes the early-access gate, while there is one.
     pub early_access_allowed: Option<bool>,
 }
-model::object! {
-    AccountPortfolioSummary { collateral : optional "collateral" as model::AsString,
-    total_equity : optional "total_equity" as model::AsString, total_unrealized_pnl :
-    optional "total_unrealized_pnl" as model::AsString, total_realized_pnl_24h : optional
-    "total_realized_pnl_24h" as model::AsString, total_volume_24h : optional
-    "total_volume_24h" as model::AsString, open_positions_count : optional
-    "open_positions_count", open_orders_count : optional "open_orders_count", margin_used
-    : optional "margin_used" as model::AsString, available_margin : optional
-    "available_margin" as model::AsString, withdrawable : optional "withdrawable" as
-    model::AsString, early_access_allowed : optional "early_access_allowed", }
-}
+
+model::object! { AccountPortfolioSummary {
+    collateral: optional "collateral" as model::AsString,
+    total_equity: optional "total_equity" as model::AsString,
+    total_unrealized_pnl: optional "total_unrealized_pnl" as model::AsString,
+    total_realized_pnl_24h: optional "total_realized_pnl_24h" as model::AsString,
+    total_volume_24h: optional "total_volume_24h" as model::AsString,
+    open_positions_count: optional "open_positions_count",
+    open_orders_count: optional "open_orders_count",
+    margin_used: optional "margin_used" as model::AsString,
+    available_margin: optional "available_margin" as model::AsString,
+    withdrawable: optional "withdrawable" as model::AsString,
+    early_access_allowed: optional "early_access_allowed",
+} }
 
 /// The account's totals and positions, read together.
 #[derive(Clone, Debug, PartialEq)]
@@ -98,9 +107,11 @@ pub struct AccountState {
     /// The open positions.
     pub positions: Vec<Position>,
 }
-model::object! {
-    AccountState { summary : required "summary", positions : required "positions", }
-}
+
+model::object! { AccountState {
+    summary: required "summary",
+    positions: required "positions",
+} }
 
 /// The account's money and positions.
 #[derive(Clone, Debug, PartialEq)]
@@ -116,9 +127,11 @@ pub struct AccountSummary {
     /// The open positions.
     pub positions: Vec<Position>,
 }
-model::object! {
-    AccountSummary { balance : required "balance" as model::AsString, collateral :
-    required "collateral" as model::AsString, equity : required "equity" as
-    model::AsString, available_margin : required "available_margin" as model::AsString,
-    positions : required "positions", }
-}
+
+model::object! { AccountSummary {
+    balance: required "balance" as model::AsString,
+    collateral: required "collateral" as model::AsString,
+    equity: required "equity" as model::AsString,
+    available_margin: required "available_margin" as model::AsString,
+    positions: required "positions",
+} }

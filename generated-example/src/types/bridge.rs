@@ -19,12 +19,15 @@ pub struct BridgeAsset {
     /// The token's contract. A chain's native asset has none.
     pub contract_address: Option<String>,
 }
-model::object! {
-    BridgeAsset { symbol : required "symbol", decimals : required "decimals", min_amount
-    : required "min_amount" as model::AsString, confirmations : required "confirmations",
-    fee : optional "fee" as model::AsString, contract_address : nullable
-    "contract_address", }
-}
+
+model::object! { BridgeAsset {
+    symbol: required "symbol",
+    decimals: required "decimals",
+    min_amount: required "min_amount" as model::AsString,
+    confirmations: required "confirmations",
+    fee: optional "fee" as model::AsString,
+    contract_address: nullable "contract_address",
+} }
 
 /// What can cross the bridge.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,9 +35,10 @@ pub struct BridgeAssetsResponse {
     /// One entry a chain.
     pub chains: Vec<BridgeChainAssets>,
 }
-model::object! {
-    BridgeAssetsResponse { chains : required "chains", }
-}
+
+model::object! { BridgeAssetsResponse {
+    chains: required "chains",
+} }
 
 /// What can cross to and from one chain.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,11 +52,13 @@ pub struct BridgeChainAssets {
     /// What can go out.
     pub withdraw_assets: Vec<BridgeAsset>,
 }
-model::object! {
-    BridgeChainAssets { chain : required "chain", chain_id : nullable "chain_id",
-    deposit_assets : required "deposit_assets", withdraw_assets : required
-    "withdraw_assets", }
-}
+
+model::object! { BridgeChainAssets {
+    chain: required "chain",
+    chain_id: nullable "chain_id",
+    deposit_assets: required "deposit_assets",
+    withdraw_assets: required "withdraw_assets",
+} }
 
 /// A deposit from another chain.
 #[derive(Clone, Debug, PartialEq)]
@@ -86,15 +92,23 @@ pub struct BridgeDeposit {
     /// Which log of the transaction holds the transfer.
     pub log_index: Option<i64>,
 }
-model::object! {
-    BridgeDeposit { id : required "id", account_id : required "account_id", chain :
-    required "chain", asset : required "asset", amount : required "amount" as
-    model::AsString, address : required "address", status : required "status",
-    confirmations : nullable "confirmations", required_confirmations : nullable
-    "required_confirmations", tx_hash : nullable "tx_hash", created_at : required
-    "created_at", updated_at : optional "updated_at", credited_at : nullable
-    "credited_at", log_index : optional "log_index", }
-}
+
+model::object! { BridgeDeposit {
+    id: required "id",
+    account_id: required "account_id",
+    chain: required "chain",
+    asset: required "asset",
+    amount: required "amount" as model::AsString,
+    address: required "address",
+    status: required "status",
+    confirmations: nullable "confirmations",
+    required_confirmations: nullable "required_confirmations",
+    tx_hash: nullable "tx_hash",
+    created_at: required "created_at",
+    updated_at: optional "updated_at",
+    credited_at: nullable "credited_at",
+    log_index: optional "log_index",
+} }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum BridgeDepositStatus {
@@ -105,10 +119,14 @@ pub enum BridgeDepositStatus {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    BridgeDepositStatus { Detected : "detected", Confirming : "confirming", Credited :
-    "credited", Failed : "failed", ..Unknown }
-}
+
+model::strings! { BridgeDepositStatus {
+    Detected: "detected",
+    Confirming: "confirming",
+    Credited: "credited",
+    Failed: "failed",
+    ..Unknown
+} }
 
 /// A refusal by the bridge.
 #[derive(Clone, Debug, PartialEq)]
@@ -116,9 +134,10 @@ pub struct BridgeError {
     /// What went wrong.
     pub error: BridgeErrorError,
 }
-model::object! {
-    BridgeError { error : required "error", }
-}
+
+model::object! { BridgeError {
+    error: required "error",
+} }
 
 /// What went wrong.
 #[derive(Clone, Debug, PartialEq)]
@@ -130,10 +149,12 @@ pub struct BridgeErrorError {
     /// Whatever else is known.
     pub details: Option<BTreeMap<String, JsonValue>>,
 }
-model::object! {
-    BridgeErrorError { code : required "code", message : required "message", details :
-    optional "details", }
-}
+
+model::object! { BridgeErrorError {
+    code: required "code",
+    message: required "message",
+    details: optional "details",
+} }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum BridgeToken {
@@ -142,9 +163,12 @@ pub enum BridgeToken {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    BridgeToken { Usdc : "USDC", Usdx : "USDX", ..Unknown }
-}
+
+model::strings! { BridgeToken {
+    Usdc: "USDC",
+    Usdx: "USDX",
+    ..Unknown
+} }
 
 /// A wallet that can receive withdrawals.
 #[derive(Clone, Debug, PartialEq)]
@@ -156,10 +180,12 @@ pub struct BridgeWallet {
     /// Whether withdrawals go here unless told otherwise.
     pub is_default: bool,
 }
-model::object! {
-    BridgeWallet { address : required "address", verified : required "verified",
-    is_default : required "is_default", }
-}
+
+model::object! { BridgeWallet {
+    address: required "address",
+    verified: required "verified",
+    is_default: required "is_default",
+} }
 
 /// Text for a wallet to sign, to show who holds it.
 #[derive(Clone, Debug, PartialEq)]
@@ -173,10 +199,13 @@ pub struct BridgeWalletChallenge {
     /// When the signature stops being accepted.
     pub expires_at: TimestampMs,
 }
-model::object! {
-    BridgeWalletChallenge { address : required "address", nonce : required "nonce",
-    message : required "message", expires_at : required "expires_at", }
-}
+
+model::object! { BridgeWalletChallenge {
+    address: required "address",
+    nonce: required "nonce",
+    message: required "message",
+    expires_at: required "expires_at",
+} }
 
 /// The account's withdrawal wallets.
 #[derive(Clone, Debug, PartialEq)]
@@ -184,6 +213,7 @@ pub struct BridgeWalletsResponse {
     /// One entry a wallet.
     pub wallets: Vec<BridgeWallet>,
 }
-model::object! {
-    BridgeWalletsResponse { wallets : required "wallets", }
-}
+
+model::object! { BridgeWalletsResponse {
+    wallets: required "wallets",
+} }

@@ -51,24 +51,31 @@ pub struct Market {
     /// The margin modes on offer.
     pub margin_modes: Option<MarginModes>,
 }
-model::object! {
-    Market { market_id : required "market_id" | "id", base_asset : required "base_asset"
-    | "base", quote_asset : required "quote_asset" | "quote", tick_size : required
-    "tick_size" as model::AsString, lot_size : required "lot_size" as model::AsString,
-    min_order_size : required "min_order_size" as model::AsString, max_order_size :
-    required "max_order_size" as model::AsString, initial_margin_rate : required
-    "initial_margin_rate" as model::AsString, maintenance_margin_rate : required
-    "maintenance_margin_rate" as model::AsString, max_leverage : required "max_leverage",
-    active : optional "active", lifecycle : optional "lifecycle", settle : optional
-    "settle", r#type : optional "type", contract_size : optional "contractSize" as
-    model::AsString, funding_rate_cap : optional "funding_rate_cap" as model::AsString,
-    max_open_interest : optional "max_open_interest" as model::AsString,
-    max_open_interest_notional : nullable "max_open_interest_notional" as
-    model::AsString, maker_rebate_bps : optional "maker_rebate_bps" as model::AsNumber,
-    taker_fee_bps : optional "taker_fee_bps" as model::AsNumber, price_band_bps :
-    optional "price_band_bps" as model::AsNumber, margin_modes : optional "marginModes",
-    }
-}
+
+model::object! { Market {
+    market_id: required "market_id" | "id",
+    base_asset: required "base_asset" | "base",
+    quote_asset: required "quote_asset" | "quote",
+    tick_size: required "tick_size" as model::AsString,
+    lot_size: required "lot_size" as model::AsString,
+    min_order_size: required "min_order_size" as model::AsString,
+    max_order_size: required "max_order_size" as model::AsString,
+    initial_margin_rate: required "initial_margin_rate" as model::AsString,
+    maintenance_margin_rate: required "maintenance_margin_rate" as model::AsString,
+    max_leverage: required "max_leverage",
+    active: optional "active",
+    lifecycle: optional "lifecycle",
+    settle: optional "settle",
+    r#type: optional "type",
+    contract_size: optional "contractSize" as model::AsString,
+    funding_rate_cap: optional "funding_rate_cap" as model::AsString,
+    max_open_interest: optional "max_open_interest" as model::AsString,
+    max_open_interest_notional: nullable "max_open_interest_notional" as model::AsString,
+    maker_rebate_bps: optional "maker_rebate_bps" as model::AsNumber,
+    taker_fee_bps: optional "taker_fee_bps" as model::AsNumber,
+    price_band_bps: optional "price_band_bps" as model::AsNumber,
+    margin_modes: optional "marginModes",
+} }
 
 /// A market's margin rules.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,12 +89,13 @@ pub struct MarketRiskParams {
     /// The share of notional needed to stay open.
     pub maintenance_margin_rate: Decimal,
 }
-model::object! {
-    MarketRiskParams { market_id : required "market_id", max_leverage : required
-    "max_leverage", initial_margin_rate : required "initial_margin_rate" as
-    model::AsString, maintenance_margin_rate : required "maintenance_margin_rate" as
-    model::AsString, }
-}
+
+model::object! { MarketRiskParams {
+    market_id: required "market_id",
+    max_leverage: required "max_leverage",
+    initial_margin_rate: required "initial_margin_rate" as model::AsString,
+    maintenance_margin_rate: required "maintenance_margin_rate" as model::AsString,
+} }
 
 /// Whether the market takes orders.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -97,9 +105,12 @@ pub enum MarketState {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    MarketState { Active : "active", Halted : "halted", ..Unknown }
-}
+
+model::strings! { MarketState {
+    Active: "active",
+    Halted: "halted",
+    ..Unknown
+} }
 
 /// Whether a market is trading.
 #[derive(Clone, Debug, PartialEq)]
@@ -115,11 +126,14 @@ pub struct MarketStatus {
     /// Auto-deleveraging settlements so far.
     pub adl_event_count: i64,
 }
-model::object! {
-    MarketStatus { market_id : required "market_id", status : required "status",
-    halt_reason : nullable "halt_reason", halted_at : nullable "halted_at",
-    adl_event_count : required "adl_event_count", }
-}
+
+model::object! { MarketStatus {
+    market_id: required "market_id",
+    status: required "status",
+    halt_reason: nullable "halt_reason",
+    halted_at: nullable "halted_at",
+    adl_event_count: required "adl_event_count",
+} }
 
 /// A market's recent activity.
 #[derive(Clone, Debug, PartialEq)]
@@ -151,14 +165,19 @@ pub struct MarketSummary {
     /// The largest order.
     pub max_order_size: Option<Decimal>,
 }
-model::object! {
-    MarketSummary { market_id : required "market_id", last_trade_price : nullable
-    "last_trade_price" as model::AsNumber, volume_24h : required "volume_24h" as
-    model::AsNumber, trade_count : required "trade_count", status : required "status",
-    halt_reason : nullable "halt_reason", halted_at : nullable "halted_at",
-    adl_event_count : required "adl_event_count", engine_mark_price : optional
-    "engine_mark_price" as model::AsNumber, tick_size : optional "tick_size" as
-    model::AsString, lot_size : optional "lot_size" as model::AsString, min_order_size :
-    optional "min_order_size" as model::AsString, max_order_size : optional
-    "max_order_size" as model::AsString, }
-}
+
+model::object! { MarketSummary {
+    market_id: required "market_id",
+    last_trade_price: nullable "last_trade_price" as model::AsNumber,
+    volume_24h: required "volume_24h" as model::AsNumber,
+    trade_count: required "trade_count",
+    status: required "status",
+    halt_reason: nullable "halt_reason",
+    halted_at: nullable "halted_at",
+    adl_event_count: required "adl_event_count",
+    engine_mark_price: optional "engine_mark_price" as model::AsNumber,
+    tick_size: optional "tick_size" as model::AsString,
+    lot_size: optional "lot_size" as model::AsString,
+    min_order_size: optional "min_order_size" as model::AsString,
+    max_order_size: optional "max_order_size" as model::AsString,
+} }

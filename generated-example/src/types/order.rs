@@ -51,20 +51,31 @@ pub struct Order {
     /// Whether a liquidation placed it.
     pub is_liquidation: Option<bool>,
 }
-model::object! {
-    Order { id : required "id", market_id : required "market_id" | "symbol", account_id :
-    optional "account_id", side : required "side", order_type : required "order_type" |
-    "type", limit_offset_bps : nullable "limit_offset_bps", stp : nullable "stp",
-    max_slippage_bps : nullable "max_slippage_bps", price : nullable "price" as
-    model::AsString, quantity : required "quantity" | "amount" as model::AsString,
-    filled_qty : required "filled_qty" | "filled" as model::AsString, status : required
-    "status", cancellation_reason : nullable "cancellation_reason", time_in_force :
-    required "time_in_force" | "timeInForce", created_at : optional "created_at" |
-    "timestamp", updated_at : optional "updated_at" | "lastUpdateTimestamp",
-    client_order_id : nullable "clientOrderId", remaining : optional "remaining" as
-    model::AsString, datetime : optional "datetime", reduce_only : optional "reduceOnly",
-    post_only : optional "postOnly", is_liquidation : optional "is_liquidation", }
-}
+
+model::object! { Order {
+    id: required "id",
+    market_id: required "market_id" | "symbol",
+    account_id: optional "account_id",
+    side: required "side",
+    order_type: required "order_type" | "type",
+    limit_offset_bps: nullable "limit_offset_bps",
+    stp: nullable "stp",
+    max_slippage_bps: nullable "max_slippage_bps",
+    price: nullable "price" as model::AsString,
+    quantity: required "quantity" | "amount" as model::AsString,
+    filled_qty: required "filled_qty" | "filled" as model::AsString,
+    status: required "status",
+    cancellation_reason: nullable "cancellation_reason",
+    time_in_force: required "time_in_force" | "timeInForce",
+    created_at: optional "created_at" | "timestamp",
+    updated_at: optional "updated_at" | "lastUpdateTimestamp",
+    client_order_id: nullable "clientOrderId",
+    remaining: optional "remaining" as model::AsString,
+    datetime: optional "datetime",
+    reduce_only: optional "reduceOnly",
+    post_only: optional "postOnly",
+    is_liquidation: optional "is_liquidation",
+} }
 
 /// A snapshot of a market's resting orders, by price.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,11 +93,15 @@ pub struct OrderBook {
     /// The book's sequence number, as on `/stream`. A later snapshot has a higher one.
     pub nonce: i64,
 }
-model::object! {
-    OrderBook { symbol : required "symbol", bids : required "bids", asks : required
-    "asks", timestamp : required "timestamp", datetime : required "datetime", nonce :
-    required "nonce", }
-}
+
+model::object! { OrderBook {
+    symbol: required "symbol",
+    bids: required "bids",
+    asks: required "asks",
+    timestamp: required "timestamp",
+    datetime: required "datetime",
+    nonce: required "nonce",
+} }
 
 /// An order that is finished.
 #[derive(Clone, Debug, PartialEq)]
@@ -130,19 +145,28 @@ pub struct OrderHistoryEntry {
     /// How long it could rest.
     pub time_in_force: Option<TimeInForce>,
 }
-model::object! {
-    OrderHistoryEntry { id : required "id", market_id : required "market_id" | "symbol",
-    side : required "side", order_type : required "order_type" | "type", price : nullable
-    "price" as model::AsString, size : required "size" | "amount" as model::AsString,
-    filled_qty : required "filled_qty" | "filled" as model::AsString, status : required
-    "status", cancellation_reason : nullable "cancellation_reason", created_at_ms :
-    optional "created_at_ms" | "timestamp", completed_at_ms : optional "completed_at_ms"
-    | "lastUpdateTimestamp", client_order_id : nullable "clientOrderId", remaining :
-    optional "remaining" as model::AsString, datetime : optional "datetime", reduce_only
-    : optional "reduceOnly", post_only : optional "postOnly", is_liquidation : optional
-    "is_liquidation", account_id : optional "account_id", time_in_force : optional
-    "timeInForce", }
-}
+
+model::object! { OrderHistoryEntry {
+    id: required "id",
+    market_id: required "market_id" | "symbol",
+    side: required "side",
+    order_type: required "order_type" | "type",
+    price: nullable "price" as model::AsString,
+    size: required "size" | "amount" as model::AsString,
+    filled_qty: required "filled_qty" | "filled" as model::AsString,
+    status: required "status",
+    cancellation_reason: nullable "cancellation_reason",
+    created_at_ms: optional "created_at_ms" | "timestamp",
+    completed_at_ms: optional "completed_at_ms" | "lastUpdateTimestamp",
+    client_order_id: nullable "clientOrderId",
+    remaining: optional "remaining" as model::AsString,
+    datetime: optional "datetime",
+    reduce_only: optional "reduceOnly",
+    post_only: optional "postOnly",
+    is_liquidation: optional "is_liquidation",
+    account_id: optional "account_id",
+    time_in_force: optional "timeInForce",
+} }
 
 /// A trade that an order made on entry. It carries no fee, which the `Fill` does.
 #[derive(Clone, Debug, PartialEq)]
@@ -160,11 +184,15 @@ pub struct OrderMatch {
     /// All other properties.
     pub extra: BTreeMap<String, JsonValue>,
 }
-model::object! {
-    OrderMatch { id : optional "id", price : optional "price" as model::AsString,
-    quantity : optional "quantity" as model::AsString, maker_order_id : optional
-    "maker_order_id", taker_order_id : optional "taker_order_id", ..extra }
-}
+
+model::object! { OrderMatch {
+    id: optional "id",
+    price: optional "price" as model::AsString,
+    quantity: optional "quantity" as model::AsString,
+    maker_order_id: optional "maker_order_id",
+    taker_order_id: optional "taker_order_id",
+    ..extra
+} }
 
 /// An order to place.
 #[derive(Clone, Debug, PartialEq)]
@@ -200,16 +228,23 @@ pub struct OrderRequest {
     /// Your own id for the order, of 1 to 128 bytes. For a while, sending the same one again places nothing, and it survives an amend.
     pub client_id: Option<String>,
 }
-model::object! {
-    OrderRequest { market_id : required "market_id", side : required "side", order_type :
-    required "order_type", price : optional "price" as model::AsString, quantity :
-    required "quantity" as model::AsString, time_in_force : required "time_in_force",
-    reduce_only : optional "reduce_only", stop_price : optional "stop_price" as
-    model::AsString, trigger_price : optional "trigger_price" as model::AsString,
-    trailing_offset_bps : optional "trailing_offset_bps", limit_offset_bps : optional
-    "limit_offset_bps", stp : optional "stp", max_slippage_bps : optional
-    "max_slippage_bps", client_id : optional "client_id", }
-}
+
+model::object! { OrderRequest {
+    market_id: required "market_id",
+    side: required "side",
+    order_type: required "order_type",
+    price: optional "price" as model::AsString,
+    quantity: required "quantity" as model::AsString,
+    time_in_force: required "time_in_force",
+    reduce_only: optional "reduce_only",
+    stop_price: optional "stop_price" as model::AsString,
+    trigger_price: optional "trigger_price" as model::AsString,
+    trailing_offset_bps: optional "trailing_offset_bps",
+    limit_offset_bps: optional "limit_offset_bps",
+    stp: optional "stp",
+    max_slippage_bps: optional "max_slippage_bps",
+    client_id: optional "client_id",
+} }
 
 impl OrderRequest {
     /// A value with what is required, and nothing optional set.
@@ -228,12 +263,12 @@ impl OrderRequest {
             quantity,
             time_in_force,
             reduce_only: None,
-            stop_price: Default::default(),
-            trigger_price: Default::default(),
-            trailing_offset_bps: Default::default(),
-            limit_offset_bps: Default::default(),
-            stp: Default::default(),
-            max_slippage_bps: Default::default(),
+            stop_price: Maybe::Absent,
+            trigger_price: Maybe::Absent,
+            trailing_offset_bps: Maybe::Absent,
+            limit_offset_bps: Maybe::Absent,
+            stp: Maybe::Absent,
+            max_slippage_bps: Maybe::Absent,
             client_id: None,
         }
     }
@@ -311,9 +346,11 @@ pub struct OrderResponse {
     /// What it matched on entry.
     pub fills: Option<Vec<OrderMatch>>,
 }
-model::object! {
-    OrderResponse { order : required "order", fills : optional "fills", }
-}
+
+model::object! { OrderResponse {
+    order: required "order",
+    fills: optional "fills",
+} }
 
 /// What became of one order of a batch.
 #[derive(Clone, Debug, PartialEq)]
@@ -323,9 +360,11 @@ pub enum OrderResult {
     /// A kind that the document does not list.
     Unknown(JsonValue),
 }
-model::union! {
-    OrderResult by "outcome" else Unknown { Ok : "ok", Err : "err", }
-}
+
+model::union! { OrderResult by "outcome" else Unknown {
+    Ok: "ok",
+    Err: "err",
+} }
 
 /// An order of a batch that was turned down.
 #[derive(Clone, Debug, PartialEq)]
@@ -336,10 +375,12 @@ pub struct OrderResultErr {
     /// The reason, for people.
     pub message: String,
 }
-model::object! {
-    OrderResultErr { outcome : required "outcome", error : required "error", message :
-    required "message", }
-}
+
+model::object! { OrderResultErr {
+    outcome: required "outcome",
+    error: required "error",
+    message: required "message",
+} }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum OrderResultErrOutcome {
@@ -348,9 +389,11 @@ pub enum OrderResultErrOutcome {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    OrderResultErrOutcome { Err : "err", ..Unknown }
-}
+
+model::strings! { OrderResultErrOutcome {
+    Err: "err",
+    ..Unknown
+} }
 
 /// An order of a batch that was placed.
 #[derive(Clone, Debug, PartialEq)]
@@ -361,10 +404,12 @@ pub struct OrderResultOk {
     /// What it matched on entry.
     pub fills: Option<Vec<OrderMatch>>,
 }
-model::object! {
-    OrderResultOk { outcome : required "outcome", order : required "order", fills :
-    optional "fills", }
-}
+
+model::object! { OrderResultOk {
+    outcome: required "outcome",
+    order: required "order",
+    fills: optional "fills",
+} }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum OrderResultOkOutcome {
@@ -373,9 +418,11 @@ pub enum OrderResultOkOutcome {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    OrderResultOkOutcome { Ok : "ok", ..Unknown }
-}
+
+model::strings! { OrderResultOkOutcome {
+    Ok: "ok",
+    ..Unknown
+} }
 
 /// Where an order stands. The spellings `open`, `closed` and `canceled` read as `Open`, `Filled` and `Cancelled`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -389,11 +436,16 @@ pub enum OrderStatus {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    OrderStatus { Open : "Open" | "open", PartiallyFilled : "PartiallyFilled", Filled :
-    "Filled" | "closed", Cancelled : "Cancelled" | "canceled", Expired : "Expired",
-    Rejected : "Rejected", ..Unknown }
-}
+
+model::strings! { OrderStatus {
+    Open: "Open" | "open",
+    PartiallyFilled: "PartiallyFilled",
+    Filled: "Filled" | "closed",
+    Cancelled: "Cancelled" | "canceled",
+    Expired: "Expired",
+    Rejected: "Rejected",
+    ..Unknown
+} }
 
 /// The kind of order. `Limit` and `Market` act at once, and the others wait for a trigger.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -409,10 +461,15 @@ pub enum OrderType {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    OrderType { Limit : "Limit" | "limit", Market : "Market" | "market", StopLimit :
-    "StopLimit" | "stop_limit", StopMarket : "StopMarket" | "stop_market",
-    TakeProfitLimit : "TakeProfitLimit" | "take_profit_limit", TakeProfitMarket :
-    "TakeProfitMarket" | "take_profit_market", TrailingStop : "TrailingStop" |
-    "trailing_stop", TrailingLimit : "TrailingLimit" | "trailing_limit", ..Unknown }
-}
+
+model::strings! { OrderType {
+    Limit: "Limit" | "limit",
+    Market: "Market" | "market",
+    StopLimit: "StopLimit" | "stop_limit",
+    StopMarket: "StopMarket" | "stop_market",
+    TakeProfitLimit: "TakeProfitLimit" | "take_profit_limit",
+    TakeProfitMarket: "TakeProfitMarket" | "take_profit_market",
+    TrailingStop: "TrailingStop" | "trailing_stop",
+    TrailingLimit: "TrailingLimit" | "trailing_limit",
+    ..Unknown
+} }

@@ -13,10 +13,12 @@ pub struct AdjustMarginRequest {
     /// Into the position or out of it.
     pub direction: MarginDirection,
 }
-model::object! {
-    AdjustMarginRequest { market_id : required "market_id", amount : required "amount" as
-    model::AsString, direction : required "direction", }
-}
+
+model::object! { AdjustMarginRequest {
+    market_id: required "market_id",
+    amount: required "amount" as model::AsString,
+    direction: required "direction",
+} }
 
 impl AdjustMarginRequest {
     /// A value with what is required, and nothing optional set.
@@ -43,11 +45,12 @@ pub struct AdlClosureRecord {
     /// The sum settled for it.
     pub settlement_amount: Decimal,
 }
-model::object! {
-    AdlClosureRecord { account_id : required "account_id", position_closed : required
-    "position_closed" as model::AsString, settlement_amount : required
-    "settlement_amount" as model::AsString, }
-}
+
+model::object! { AdlClosureRecord {
+    account_id: required "account_id",
+    position_closed: required "position_closed" as model::AsString,
+    settlement_amount: required "settlement_amount" as model::AsString,
+} }
 
 /// An auto-deleveraging: the insurance fund ran out, so positions opposite a bankrupt one were closed.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,13 +70,16 @@ pub struct AdlEventRecord {
     /// When it settled.
     pub timestamp: TimestampMs,
 }
-model::object! {
-    AdlEventRecord { market_id : required "market_id", target_account : required
-    "target_account", bankruptcy_price : required "bankruptcy_price" as model::AsString,
-    bad_debt_absorbed_by_fund : required "bad_debt_absorbed_by_fund" as model::AsString,
-    counterparty_closures : optional "counterparty_closures", sequence : required
-    "sequence", timestamp : required "timestamp", }
-}
+
+model::object! { AdlEventRecord {
+    market_id: required "market_id",
+    target_account: required "target_account",
+    bankruptcy_price: required "bankruptcy_price" as model::AsString,
+    bad_debt_absorbed_by_fund: required "bad_debt_absorbed_by_fund" as model::AsString,
+    counterparty_closures: optional "counterparty_closures",
+    sequence: required "sequence",
+    timestamp: required "timestamp",
+} }
 
 /// An agent key that may trade for the wallet.
 #[derive(Clone, Debug, PartialEq)]
@@ -87,10 +93,13 @@ pub struct AgentInfo {
     /// The name that the owner gave it.
     pub label: Option<String>,
 }
-model::object! {
-    AgentInfo { address : required "address", expires_at : optional "expiresAt",
-    registered_at : optional "registeredAt", label : nullable "label", }
-}
+
+model::object! { AgentInfo {
+    address: required "address",
+    expires_at: optional "expiresAt",
+    registered_at: optional "registeredAt",
+    label: nullable "label",
+} }
 
 /// An agent that was just registered.
 #[derive(Clone, Debug, PartialEq)]
@@ -100,10 +109,11 @@ pub struct AgentRegistration {
     /// When the grant ends.
     pub expires_at: TimestampMs,
 }
-model::object! {
-    AgentRegistration { agent_address : required "agent_address", expires_at : required
-    "expires_at", }
-}
+
+model::object! { AgentRegistration {
+    agent_address: required "agent_address",
+    expires_at: required "expires_at",
+} }
 
 /// A wallet's signed grant to an agent key.
 #[derive(Clone, Debug, PartialEq)]
@@ -121,11 +131,15 @@ pub struct AgentRegistrationRequest {
     /// A name to know the agent by. It is not signed.
     pub label: Option<String>,
 }
-model::object! {
-    AgentRegistrationRequest { wallet : required "wallet", agent : required "agent",
-    expires_at : optional "expires_at", nonce : required "nonce", signature : required
-    "signature", label : optional "label", }
-}
+
+model::object! { AgentRegistrationRequest {
+    wallet: required "wallet",
+    agent: required "agent",
+    expires_at: optional "expires_at",
+    nonce: required "nonce",
+    signature: required "signature",
+    label: optional "label",
+} }
 
 impl AgentRegistrationRequest {
     /// A value with what is required, and nothing optional set.
@@ -168,10 +182,11 @@ pub struct AmendOrderRequest {
     /// The new total size. It counts what has filled, and must be more than that.
     pub size: Option<Decimal>,
 }
-model::object! {
-    AmendOrderRequest { price : optional "price" as model::AsString, size : optional
-    "size" as model::AsString, }
-}
+
+model::object! { AmendOrderRequest {
+    price: optional "price" as model::AsString,
+    size: optional "size" as model::AsString,
+} }
 
 impl AmendOrderRequest {
     /// A value with nothing optional set.
@@ -202,9 +217,11 @@ pub struct ApiError {
     /// The reason, for people.
     pub message: Option<String>,
 }
-model::object! {
-    ApiError { code : required "code" | "error", message : optional "message", }
-}
+
+model::object! { ApiError {
+    code: required "code" | "error",
+    message: optional "message",
+} }
 
 /// An HMAC key of the wallet.
 #[derive(Clone, Debug, PartialEq)]
@@ -214,9 +231,11 @@ pub struct ApiKeyInfo {
     /// Its rate-limit tier.
     pub tier: String,
 }
-model::object! {
-    ApiKeyInfo { key_id : required "key_id", tier : required "tier", }
-}
+
+model::object! { ApiKeyInfo {
+    key_id: required "key_id",
+    tier: required "tier",
+} }
 
 /// Whether the account's orders are cancelled when its last `/ws` connection is lost.
 #[derive(Clone, Debug, PartialEq)]
@@ -228,10 +247,12 @@ pub struct CancelOnDisconnectStatus {
     /// Seconds allowed for reconnecting.
     pub grace_secs: Option<i64>,
 }
-model::object! {
-    CancelOnDisconnectStatus { enabled : required "enabled", active : required "active",
-    grace_secs : nullable "grace_secs", }
-}
+
+model::object! { CancelOnDisconnectStatus {
+    enabled: required "enabled",
+    active: required "active",
+    grace_secs: nullable "grace_secs",
+} }
 
 /// A reason for cancelling that needs no more than its name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -249,13 +270,20 @@ pub enum CancellationCause {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    CancellationCause { User : "User", SlippageCap : "SlippageCap", Liquidation :
-    "Liquidation", Expired : "Expired", MarketHalt : "MarketHalt", AmendReplace :
-    "AmendReplace", InsufficientLiquidity : "InsufficientLiquidity", BracketClosed :
-    "BracketClosed", BracketFlipped : "BracketFlipped", PriceBandExceeded :
-    "PriceBandExceeded", ..Unknown }
-}
+
+model::strings! { CancellationCause {
+    User: "User",
+    SlippageCap: "SlippageCap",
+    Liquidation: "Liquidation",
+    Expired: "Expired",
+    MarketHalt: "MarketHalt",
+    AmendReplace: "AmendReplace",
+    InsufficientLiquidity: "InsufficientLiquidity",
+    BracketClosed: "BracketClosed",
+    BracketFlipped: "BracketFlipped",
+    PriceBandExceeded: "PriceBandExceeded",
+    ..Unknown
+} }
 
 /// A reason for cancelling that comes with a value.
 #[derive(Clone, Debug, PartialEq)]
@@ -265,9 +293,11 @@ pub struct CancellationDetail {
     /// All other properties.
     pub extra: BTreeMap<String, JsonValue>,
 }
-model::object! {
-    CancellationDetail { stp : optional "Stp", ..extra }
-}
+
+model::object! { CancellationDetail {
+    stp: optional "Stp",
+    ..extra
+} }
 
 /// Why an order was cancelled or rejected.
 #[derive(Clone, Debug, PartialEq)]
@@ -275,9 +305,11 @@ pub enum CancellationReason {
     Cause(CancellationCause),
     Detail(CancellationDetail),
 }
-model::union! {
-    CancellationReason { Cause, Detail, }
-}
+
+model::union! { CancellationReason {
+    Cause,
+    Detail,
+} }
 
 /// A price bar.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -295,11 +327,15 @@ pub struct Candle {
     /// The size traded.
     pub volume: Decimal,
 }
-model::row! {
-    Candle { timestamp : required, open : required as model::AsNumber, high : required as
-    model::AsNumber, low : required as model::AsNumber, close : required as
-    model::AsNumber, volume : required as model::AsNumber, }
-}
+
+model::row! { Candle {
+    timestamp: required,
+    open: required as model::AsNumber,
+    high: required as model::AsNumber,
+    low: required as model::AsNumber,
+    close: required as model::AsNumber,
+    volume: required as model::AsNumber,
+} }
 
 /// A position that has been closed.
 #[derive(Clone, Debug, PartialEq)]
@@ -319,13 +355,16 @@ pub struct ClosedPosition {
     /// When it closed.
     pub closed_at_ms: Option<TimestampMs>,
 }
-model::object! {
-    ClosedPosition { market_id : required "market_id" | "symbol", side : required "side",
-    size : required "size" as model::AsString, entry_price : optional "entry_price" |
-    "entryPrice" as model::AsString, exit_price : optional "exit_price" | "lastPrice" as
-    model::AsString, realized_pnl : optional "realized_pnl" | "realizedPnl" as
-    model::AsString, closed_at_ms : optional "closed_at_ms" | "lastUpdateTimestamp", }
-}
+
+model::object! { ClosedPosition {
+    market_id: required "market_id" | "symbol",
+    side: required "side",
+    size: required "size" as model::AsString,
+    entry_price: optional "entry_price" | "entryPrice" as model::AsString,
+    exit_price: optional "exit_price" | "lastPrice" as model::AsString,
+    realized_pnl: optional "realized_pnl" | "realizedPnl" as model::AsString,
+    closed_at_ms: optional "closed_at_ms" | "lastUpdateTimestamp",
+} }
 
 /// A sum of USDX to add to the collateral.
 #[derive(Clone, Debug, PartialEq)]
@@ -333,9 +372,10 @@ pub struct CollateralDepositRequest {
     /// How much.
     pub amount: Decimal,
 }
-model::object! {
-    CollateralDepositRequest { amount : required "amount" as model::AsString, }
-}
+
+model::object! { CollateralDepositRequest {
+    amount: required "amount" as model::AsString,
+} }
 
 impl CollateralDepositRequest {
     /// A value with what is required, and nothing optional set.
@@ -350,9 +390,10 @@ pub struct CreateBridgeWalletChallengeRequest {
     /// The wallet's address.
     pub address: String,
 }
-model::object! {
-    CreateBridgeWalletChallengeRequest { address : required "address", }
-}
+
+model::object! { CreateBridgeWalletChallengeRequest {
+    address: required "address",
+} }
 
 impl CreateBridgeWalletChallengeRequest {
     /// A value with what is required, and nothing optional set.
@@ -373,11 +414,13 @@ pub struct CreditLimitError {
     /// What the key may draw in a day.
     pub daily_limit: Option<Decimal>,
 }
-model::object! {
-    CreditLimitError { code : required "code", message : optional "message",
-    credited_today : optional "credited_today" as model::AsString, daily_limit : optional
-    "daily_limit" as model::AsString, }
-}
+
+model::object! { CreditLimitError {
+    code: required "code",
+    message: optional "message",
+    credited_today: optional "credited_today" as model::AsString,
+    daily_limit: optional "daily_limit" as model::AsString,
+} }
 
 /// A draw on the daily allowance of play USDX.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -385,9 +428,10 @@ pub struct CreditRequest {
     /// How much. Leave it out to take all that is left.
     pub amount: Option<Decimal>,
 }
-model::object! {
-    CreditRequest { amount : optional "amount" as model::AsString, }
-}
+
+model::object! { CreditRequest {
+    amount: optional "amount" as model::AsString,
+} }
 
 impl CreditRequest {
     /// A value with nothing optional set.
@@ -413,11 +457,12 @@ pub struct CreditResponse {
     /// What the key may draw in a day.
     pub daily_limit: Decimal,
 }
-model::object! {
-    CreditResponse { amount : required "amount" as model::AsString, credited_today :
-    required "credited_today" as model::AsString, daily_limit : required "daily_limit" as
-    model::AsString, }
-}
+
+model::object! { CreditResponse {
+    amount: required "amount" as model::AsString,
+    credited_today: required "credited_today" as model::AsString,
+    daily_limit: required "daily_limit" as model::AsString,
+} }
 
 /// A sum to deposit.
 #[derive(Clone, Debug, PartialEq)]
@@ -429,10 +474,11 @@ pub struct DepositRequest {
     /// The server's default is `"USDX"`.
     pub asset: Option<String>,
 }
-model::object! {
-    DepositRequest { amount : required "amount" as model::AsString, asset : optional
-    "asset", }
-}
+
+model::object! { DepositRequest {
+    amount: required "amount" as model::AsString,
+    asset: optional "asset",
+} }
 
 impl DepositRequest {
     /// A value with what is required, and nothing optional set.
@@ -456,9 +502,11 @@ pub struct DepositResponse {
     /// All other properties.
     pub extra: BTreeMap<String, JsonValue>,
 }
-model::object! {
-    DepositResponse { balance : required "balance" as model::AsString, ..extra }
-}
+
+model::object! { DepositResponse {
+    balance: required "balance" as model::AsString,
+    ..extra
+} }
 
 /// The account's equity at one moment.
 #[derive(Clone, Debug, PartialEq)]
@@ -468,10 +516,11 @@ pub struct EquityPoint {
     /// Balance plus unrealised profit.
     pub equity: Option<Decimal>,
 }
-model::object! {
-    EquityPoint { timestamp_ms : optional "timestamp_ms", equity : optional "equity" as
-    model::AsNumber, }
-}
+
+model::object! { EquityPoint {
+    timestamp_ms: optional "timestamp_ms",
+    equity: optional "equity" as model::AsNumber,
+} }
 
 /// The receipt for a faucet claim.
 #[derive(Clone, Debug, PartialEq)]
@@ -481,10 +530,11 @@ pub struct FaucetResponse {
     /// When the next claim is allowed.
     pub available_at_ms: Option<TimestampMs>,
 }
-model::object! {
-    FaucetResponse { amount : required "amount" as model::AsString, available_at_ms :
-    optional "available_at_ms", }
-}
+
+model::object! { FaucetResponse {
+    amount: required "amount" as model::AsString,
+    available_at_ms: optional "available_at_ms",
+} }
 
 /// An execution of one of the account's orders.
 #[derive(Clone, Debug, PartialEq)]
@@ -510,13 +560,19 @@ pub struct Fill {
     /// Whether a liquidation caused it.
     pub is_liquidation: bool,
 }
-model::object! {
-    Fill { id : required "id", order_id : required "order_id", market_id : required
-    "market_id", side : required "side", price : required "price" as model::AsString,
-    size : required "size" as model::AsString, fee : optional "fee" as model::AsString,
-    taker_or_maker : optional "taker_or_maker", timestamp : required "timestamp",
-    is_liquidation : required "is_liquidation", }
-}
+
+model::object! { Fill {
+    id: required "id",
+    order_id: required "order_id",
+    market_id: required "market_id",
+    side: required "side",
+    price: required "price" as model::AsString,
+    size: required "size" as model::AsString,
+    fee: optional "fee" as model::AsString,
+    taker_or_maker: optional "taker_or_maker",
+    timestamp: required "timestamp",
+    is_liquidation: required "is_liquidation",
+} }
 
 /// Which way the money went.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -526,9 +582,12 @@ pub enum FundingDirection {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    FundingDirection { Paid : "paid", Received : "received", ..Unknown }
-}
+
+model::strings! { FundingDirection {
+    Paid: "paid",
+    Received: "received",
+    ..Unknown
+} }
 
 /// A reading of the premium between two settlements.
 #[derive(Clone, Debug, PartialEq)]
@@ -538,10 +597,11 @@ pub struct FundingPremiumSample {
     /// The perpetual's premium over the oracle, as a ratio.
     pub premium_index: Decimal,
 }
-model::object! {
-    FundingPremiumSample { timestamp : required "timestamp", premium_index : required
-    "premium_index" as model::AsString, }
-}
+
+model::object! { FundingPremiumSample {
+    timestamp: required "timestamp",
+    premium_index: required "premium_index" as model::AsString,
+} }
 
 /// A funding window that has settled.
 #[derive(Clone, Debug, PartialEq)]
@@ -557,12 +617,14 @@ pub struct FundingSample {
     /// The oracle price then.
     pub oracle_price: Decimal,
 }
-model::object! {
-    FundingSample { timestamp : required "timestamp", funding_rate : required
-    "funding_rate" | "fundingRate" as model::AsString, premium_index : required
-    "premium_index" as model::AsString, mark_price : required "mark_price" as
-    model::AsString, oracle_price : required "oracle_price" as model::AsString, }
-}
+
+model::object! { FundingSample {
+    timestamp: required "timestamp",
+    funding_rate: required "funding_rate" | "fundingRate" as model::AsString,
+    premium_index: required "premium_index" as model::AsString,
+    mark_price: required "mark_price" as model::AsString,
+    oracle_price: required "oracle_price" as model::AsString,
+} }
 
 /// A movement of funds into or out of the account.
 #[derive(Clone, Debug, PartialEq)]
@@ -586,12 +648,18 @@ pub struct FundsEntry {
     /// When it last changed.
     pub updated: Option<TimestampMs>,
 }
-model::object! {
-    FundsEntry { id : required "id", kind : required "kind", account : required "account"
-    | "address", amount : required "amount" as model::AsString, asset : required "asset"
-    | "currency", timestamp : required "timestamp", status : required "status", tx_hash :
-    nullable "tx_hash" | "txid", updated : optional "updated", }
-}
+
+model::object! { FundsEntry {
+    id: required "id",
+    kind: required "kind",
+    account: required "account" | "address",
+    amount: required "amount" as model::AsString,
+    asset: required "asset" | "currency",
+    timestamp: required "timestamp",
+    status: required "status",
+    tx_hash: nullable "tx_hash" | "txid",
+    updated: optional "updated",
+} }
 
 /// What sort of movement.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -602,10 +670,13 @@ pub enum FundsEntryKind {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    FundsEntryKind { Deposit : "deposit", Withdrawal : "withdrawal", Faucet : "faucet",
-    ..Unknown }
-}
+
+model::strings! { FundsEntryKind {
+    Deposit: "deposit",
+    Withdrawal: "withdrawal",
+    Faucet: "faucet",
+    ..Unknown
+} }
 
 /// How far it has got.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -616,10 +687,13 @@ pub enum FundsEntryStatus {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    FundsEntryStatus { Pending : "pending", Confirmed : "confirmed", Failed : "failed",
-    ..Unknown }
-}
+
+model::strings! { FundsEntryStatus {
+    Pending: "pending",
+    Confirmed: "confirmed",
+    Failed: "failed",
+    ..Unknown
+} }
 
 /// A refusal because of where the caller is.
 #[derive(Clone, Debug, PartialEq)]
@@ -629,9 +703,11 @@ pub struct JurisdictionError {
     /// The reason, for people.
     pub message: String,
 }
-model::object! {
-    JurisdictionError { code : required "code", message : required "message", }
-}
+
+model::object! { JurisdictionError {
+    code: required "code",
+    message: required "message",
+} }
 
 /// A warning that equity is nearing the maintenance margin. It is sent on a change, not repeated.
 #[derive(Clone, Debug, PartialEq)]
@@ -653,17 +729,21 @@ pub struct LiquidationAlert {
     /// When the engine sent it, or 0 if unknown.
     pub emitted_at: TimestampMs,
 }
-model::object! {
-    LiquidationAlert { account_id : required "account_id", market_id : nullable
-    "market_id", severity : required "severity", equity : required "equity" as
-    model::AsString, maintenance_margin : required "maintenance_margin" as
-    model::AsString, sequence : required "sequence", epoch : required "epoch", emitted_at
-    : required "emitted_at", }
-}
+
+model::object! { LiquidationAlert {
+    account_id: required "account_id",
+    market_id: nullable "market_id",
+    severity: required "severity",
+    equity: required "equity" as model::AsString,
+    maintenance_margin: required "maintenance_margin" as model::AsString,
+    sequence: required "sequence",
+    epoch: required "epoch",
+    emitted_at: required "emitted_at",
+} }
 
 impl LiquidationAlert {
     /// A value with what is required, and nothing optional set.
-    #[expect(clippy::too_many_arguments)]
+    #[allow(clippy::too_many_arguments)]
     pub fn new(
         account_id: impl Into<String>,
         market_id: Option<String>,
@@ -695,10 +775,11 @@ pub struct LiquidationEvent {
     /// The account has been liquidated.
     pub portfolio_liquidation: Option<PortfolioLiquidation>,
 }
-model::object! {
-    LiquidationEvent { liquidation_alert : optional "LiquidationAlert",
-    portfolio_liquidation : optional "PortfolioLiquidation", }
-}
+
+model::object! { LiquidationEvent {
+    liquidation_alert: optional "LiquidationAlert",
+    portfolio_liquidation: optional "PortfolioLiquidation",
+} }
 
 impl LiquidationEvent {
     /// A value with nothing optional set.
@@ -729,9 +810,12 @@ pub enum Liquidity {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    Liquidity { Taker : "taker", Maker : "maker", ..Unknown }
-}
+
+model::strings! { Liquidity {
+    Taker: "taker",
+    Maker: "maker",
+    ..Unknown
+} }
 
 /// A wallet's proof of who it is.
 #[derive(Clone, Debug, PartialEq)]
@@ -741,9 +825,11 @@ pub struct LoginRequest {
     /// The wallet's EIP-191 signature of the message. It never expires, so guard it like a key.
     pub signature: Secret,
 }
-model::object! {
-    LoginRequest { message : required "message", signature : required "signature", }
-}
+
+model::object! { LoginRequest {
+    message: required "message",
+    signature: required "signature",
+} }
 
 impl LoginRequest {
     /// A value with what is required, and nothing optional set.
@@ -763,9 +849,11 @@ pub struct LoginResponse {
     /// The wallet that signed.
     pub address: String,
 }
-model::object! {
-    LoginResponse { token : required "token", address : required "address", }
-}
+
+model::object! { LoginResponse {
+    token: required "token",
+    address: required "address",
+} }
 
 /// Where the collateral is after a move.
 #[derive(Clone, Debug, PartialEq)]
@@ -777,11 +865,12 @@ pub struct MarginAdjustment {
     /// What the account holds.
     pub collateral: Decimal,
 }
-model::object! {
-    MarginAdjustment { market_id : required "market_id", allocated_margin : required
-    "allocated_margin" as model::AsString, collateral : required "collateral" as
-    model::AsString, }
-}
+
+model::object! { MarginAdjustment {
+    market_id: required "market_id",
+    allocated_margin: required "allocated_margin" as model::AsString,
+    collateral: required "collateral" as model::AsString,
+} }
 
 /// Into the position or out of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -791,9 +880,12 @@ pub enum MarginDirection {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    MarginDirection { Add : "add", Remove : "remove", ..Unknown }
-}
+
+model::strings! { MarginDirection {
+    Add: "add",
+    Remove: "remove",
+    ..Unknown
+} }
 
 /// The ways in which a market's positions can be margined.
 #[derive(Clone, Debug, PartialEq)]
@@ -803,9 +895,11 @@ pub struct MarginModes {
     /// Against collateral set aside.
     pub isolated: Option<bool>,
 }
-model::object! {
-    MarginModes { cross : optional "cross", isolated : optional "isolated", }
-}
+
+model::object! { MarginModes {
+    cross: optional "cross",
+    isolated: optional "isolated",
+} }
 
 /// The price at which a market's positions are valued.
 #[derive(Clone, Debug, PartialEq)]
@@ -815,10 +909,11 @@ pub struct MarkPrice {
     /// The price.
     pub mark_price: Decimal,
 }
-model::object! {
-    MarkPrice { market_id : required "market_id", mark_price : required "mark_price" as
-    model::AsString, }
-}
+
+model::object! { MarkPrice {
+    market_id: required "market_id",
+    mark_price: required "mark_price" as model::AsString,
+} }
 
 /// What a host says about itself at `/metadata`.
 #[derive(Clone, Debug, PartialEq)]
@@ -836,11 +931,15 @@ pub struct Metadata {
     /// All the networks that it knows, by name.
     pub networks: Option<BTreeMap<String, NetworkTarget>>,
 }
-model::object! {
-    Metadata { current_api_version : required "current_api_version", min_api_version :
-    required "min_api_version", network : optional "network", ws_url : optional "ws_url",
-    signing_domain : optional "signing_domain", networks : optional "networks", }
-}
+
+model::object! { Metadata {
+    current_api_version: required "current_api_version",
+    min_api_version: required "min_api_version",
+    network: optional "network",
+    ws_url: optional "ws_url",
+    signing_domain: optional "signing_domain",
+    networks: optional "networks",
+} }
 
 impl Metadata {
     /// A value with what is required, and nothing optional set.
@@ -911,13 +1010,19 @@ pub struct NetworkTarget {
     /// Its EIP-712 domain.
     pub signing_domain: Option<SigningDomain>,
 }
-model::object! {
-    NetworkTarget { network : required "network", label : optional "label", host :
-    optional "host", rest_base : required "rest_base", ws_url : optional "ws_url",
-    ws_market_data_url : optional "ws_market_data_url", ws_authenticated_url : optional
-    "ws_authenticated_url", funds : optional "funds", faucet : optional "faucet",
-    signing_domain : optional "signing_domain", }
-}
+
+model::object! { NetworkTarget {
+    network: required "network",
+    label: optional "label",
+    host: optional "host",
+    rest_base: required "rest_base",
+    ws_url: optional "ws_url",
+    ws_market_data_url: optional "ws_market_data_url",
+    ws_authenticated_url: optional "ws_authenticated_url",
+    funds: optional "funds",
+    faucet: optional "faucet",
+    signing_domain: optional "signing_domain",
+} }
 
 impl NetworkTarget {
     /// A value with what is required, and nothing optional set.
@@ -1001,23 +1106,11 @@ pub struct NewApiKey {
     /// The secret, in hex.
     pub secret: Secret,
 }
-model::object! {
-    NewApiKey { key_id : required "key_id", secret : required "secret", }
-}
 
-/// What happens when an order meets another of the same account: the incoming one is cancelled, or the resting one is, or both shrink by the smaller's size.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum SelfTradePrevention {
-    CancelNewest,
-    CancelOldest,
-    DecrementAndCancel,
-    /// A value that the document does not list.
-    Unknown(String),
-}
-model::strings! {
-    SelfTradePrevention { CancelNewest : "CancelNewest", CancelOldest : "CancelOldest",
-    DecrementAndCancel : "DecrementAndCancel", ..Unknown }
-}
+model::object! { NewApiKey {
+    key_id: required "key_id",
+    secret: required "secret",
+} }
 
 /// An open position. Where a figure cannot be worked out, the `_error` field beside it says why.
 #[derive(Clone, Debug, PartialEq)]
@@ -1079,29 +1172,37 @@ pub struct Position {
     /// When it last changed.
     pub updated_at: Option<TimestampMs>,
 }
-model::object! {
-    Position { market_id : required "market_id" | "symbol", side : required "side", size
-    : required "size" as model::AsString, entry_price : required "entry_price" |
-    "entryPrice" as model::AsString, unrealized_pnl : required "unrealized_pnl" |
-    "unrealizedPnl" as model::AsString, realized_pnl : required "realized_pnl" |
-    "realizedPnl" as model::AsString, liquidation_price : nullable "liquidation_price" |
-    "liquidationPrice" as model::AsString, leverage : nullable "leverage" as
-    model::AsNumber, leverage_error : nullable "leverage_error", notional_value :
-    nullable "notional_value" | "notional" as model::AsString, notional_value_error :
-    nullable "notional_value_error" | "notional_error", roe : nullable "roe" as
-    model::AsString, roe_error : nullable "roe_error", margin_used : nullable
-    "margin_used" | "initialMargin" as model::AsString, margin_used_error : nullable
-    "margin_used_error" | "initialMargin_error", max_leverage : nullable "max_leverage",
-    max_leverage_error : nullable "max_leverage_error", funding_paid : optional
-    "funding_paid" as model::AsString, liquidation_price_error : nullable
-    "liquidation_price_error" | "liquidationPrice_error", margin_mode : optional
-    "margin_mode", mark_price : nullable "mark_price" as model::AsString, last_price :
-    nullable "last_price" | "lastPrice" as model::AsString, last_price_error : nullable
-    "last_price_error", collateral : nullable "collateral" as model::AsString,
-    collateral_error : nullable "collateral_error", contract_size : optional
-    "contract_size" as model::AsString, opened_at : optional "opened_at", updated_at :
-    optional "updated_at", }
-}
+
+model::object! { Position {
+    market_id: required "market_id" | "symbol",
+    side: required "side",
+    size: required "size" as model::AsString,
+    entry_price: required "entry_price" | "entryPrice" as model::AsString,
+    unrealized_pnl: required "unrealized_pnl" | "unrealizedPnl" as model::AsString,
+    realized_pnl: required "realized_pnl" | "realizedPnl" as model::AsString,
+    liquidation_price: nullable "liquidation_price" | "liquidationPrice" as model::AsString,
+    leverage: nullable "leverage" as model::AsNumber,
+    leverage_error: nullable "leverage_error",
+    notional_value: nullable "notional_value" | "notional" as model::AsString,
+    notional_value_error: nullable "notional_value_error" | "notional_error",
+    roe: nullable "roe" as model::AsString,
+    roe_error: nullable "roe_error",
+    margin_used: nullable "margin_used" | "initialMargin" as model::AsString,
+    margin_used_error: nullable "margin_used_error" | "initialMargin_error",
+    max_leverage: nullable "max_leverage",
+    max_leverage_error: nullable "max_leverage_error",
+    funding_paid: optional "funding_paid" as model::AsString,
+    liquidation_price_error: nullable "liquidation_price_error" | "liquidationPrice_error",
+    margin_mode: optional "margin_mode",
+    mark_price: nullable "mark_price" as model::AsString,
+    last_price: nullable "last_price" | "lastPrice" as model::AsString,
+    last_price_error: nullable "last_price_error",
+    collateral: nullable "collateral" as model::AsString,
+    collateral_error: nullable "collateral_error",
+    contract_size: optional "contract_size" as model::AsString,
+    opened_at: optional "opened_at",
+    updated_at: optional "updated_at",
+} }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum PositionSide {
@@ -1110,9 +1211,12 @@ pub enum PositionSide {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    PositionSide { Long : "Long", Short : "Short", ..Unknown }
-}
+
+model::strings! { PositionSide {
+    Long: "Long",
+    Short: "Short",
+    ..Unknown
+} }
 
 /// What an order would do if it were placed now.
 #[derive(Clone, Debug, PartialEq)]
@@ -1134,16 +1238,17 @@ pub struct PreviewResponse {
     /// The fees it would pay.
     pub projected_fees: Option<Decimal>,
 }
-model::object! {
-    PreviewResponse { accepted : required "accepted", reject_reason : nullable
-    "reject_reason", required_initial_margin : optional "required_initial_margin" as
-    model::AsString, projected_post_trade_equity : optional "projected_post_trade_equity"
-    as model::AsString, projected_post_trade_liquidation_price : nullable
-    "projected_post_trade_liquidation_price" as model::AsString,
-    projected_post_trade_leverage : optional "projected_post_trade_leverage" as
-    model::AsString, expected_fill_vwap : nullable "expected_fill_vwap" as
-    model::AsString, projected_fees : optional "projected_fees" as model::AsString, }
-}
+
+model::object! { PreviewResponse {
+    accepted: required "accepted",
+    reject_reason: nullable "reject_reason",
+    required_initial_margin: optional "required_initial_margin" as model::AsString,
+    projected_post_trade_equity: optional "projected_post_trade_equity" as model::AsString,
+    projected_post_trade_liquidation_price: nullable "projected_post_trade_liquidation_price" as model::AsString,
+    projected_post_trade_leverage: optional "projected_post_trade_leverage" as model::AsString,
+    expected_fill_vwap: nullable "expected_fill_vwap" as model::AsString,
+    projected_fees: optional "projected_fees" as model::AsString,
+} }
 
 /// The size that rests at one price.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -1153,10 +1258,11 @@ pub struct PriceLevel {
     /// The size.
     pub amount: Decimal,
 }
-model::row! {
-    PriceLevel { price : required as model::AsNumber, amount : required as
-    model::AsNumber, }
-}
+
+model::row! { PriceLevel {
+    price: required as model::AsNumber,
+    amount: required as model::AsNumber,
+} }
 
 /// One budget, as the server counts it.
 #[derive(Clone, Debug, PartialEq)]
@@ -1168,10 +1274,12 @@ pub struct RateLimitBucket {
     /// When it will be full, in Unix milliseconds, or 0 if it is.
     pub reset_at_ms: i64,
 }
-model::object! {
-    RateLimitBucket { limit : required "limit", remaining : required "remaining",
-    reset_at_ms : required "reset_at_ms", }
-}
+
+model::object! { RateLimitBucket {
+    limit: required "limit",
+    remaining: required "remaining",
+    reset_at_ms: required "reset_at_ms",
+} }
 
 /// A refusal for want of budget.
 #[derive(Clone, Debug, PartialEq)]
@@ -1185,10 +1293,13 @@ pub struct RateLimitError {
     /// The caller's tier.
     pub tier: Option<String>,
 }
-model::object! {
-    RateLimitError { code : required "code", message : optional "message", bucket :
-    optional "bucket", tier : optional "tier", }
-}
+
+model::object! { RateLimitError {
+    code: required "code",
+    message: optional "message",
+    bucket: optional "bucket",
+    tier: optional "tier",
+} }
 
 /// The caller's tier and its budget for plain requests. The figures are absent on the `Unlimited` tier.
 #[derive(Clone, Debug, PartialEq)]
@@ -1204,11 +1315,14 @@ pub struct RateLimitStatus {
     /// Each budget by name (`key`, `owner`, `order`, `cancel`). Empty on the `Unlimited` tier.
     pub buckets: Option<BTreeMap<String, RateLimitBucket>>,
 }
-model::object! {
-    RateLimitStatus { tier : required "tier", limit : nullable "limit", remaining :
-    nullable "remaining", reset_at_ms : nullable "reset_at_ms", buckets : optional
-    "buckets", }
-}
+
+model::object! { RateLimitStatus {
+    tier: required "tier",
+    limit: nullable "limit",
+    remaining: nullable "remaining",
+    reset_at_ms: nullable "reset_at_ms",
+    buckets: optional "buckets",
+} }
 
 /// A wallet's answer to its challenge.
 #[derive(Clone, Debug, PartialEq)]
@@ -1220,10 +1334,12 @@ pub struct RegisterBridgeWalletRequest {
     /// The wallet's EIP-191 signature of it.
     pub signature: String,
 }
-model::object! {
-    RegisterBridgeWalletRequest { address : required "address", message : required
-    "message", signature : required "signature", }
-}
+
+model::object! { RegisterBridgeWalletRequest {
+    address: required "address",
+    message: required "message",
+    signature: required "signature",
+} }
 
 impl RegisterBridgeWalletRequest {
     /// A value with what is required, and nothing optional set.
@@ -1246,9 +1362,10 @@ pub struct RenameAgentRequest {
     /// The name, of 1 to 32 characters.
     pub label: String,
 }
-model::object! {
-    RenameAgentRequest { label : required "label", }
-}
+
+model::object! { RenameAgentRequest {
+    label: required "label",
+} }
 
 impl RenameAgentRequest {
     /// A value with what is required, and nothing optional set.
@@ -1256,6 +1373,23 @@ impl RenameAgentRequest {
         Self { label: label.into() }
     }
 }
+
+/// What happens when an order meets another of the same account: the incoming one is cancelled, or the resting one is, or both shrink by the smaller's size.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum SelfTradePrevention {
+    CancelNewest,
+    CancelOldest,
+    DecrementAndCancel,
+    /// A value that the document does not list.
+    Unknown(String),
+}
+
+model::strings! { SelfTradePrevention {
+    CancelNewest: "CancelNewest",
+    CancelOldest: "CancelOldest",
+    DecrementAndCancel: "DecrementAndCancel",
+    ..Unknown
+} }
 
 /// Whether the venue is up.
 #[derive(Clone, Debug, PartialEq)]
@@ -1267,10 +1401,12 @@ pub struct ServiceHealth {
     /// Detail by service, in no fixed shape.
     pub services: Option<BTreeMap<String, JsonValue>>,
 }
-model::object! {
-    ServiceHealth { status : optional "status", timestamp_ms : optional "timestamp_ms",
-    services : optional "services", }
-}
+
+model::object! { ServiceHealth {
+    status: optional "status",
+    timestamp_ms: optional "timestamp_ms",
+    services: optional "services",
+} }
 
 /// The verdict for the whole venue.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -1282,10 +1418,14 @@ pub enum ServiceHealthStatus {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    ServiceHealthStatus { Ok : "ok", Degraded : "degraded", Down : "down", Starting :
-    "starting", ..Unknown }
-}
+
+model::strings! { ServiceHealthStatus {
+    Ok: "ok",
+    Degraded: "degraded",
+    Down: "down",
+    Starting: "starting",
+    ..Unknown
+} }
 
 /// The account's choice about cancel-on-disconnect.
 #[derive(Clone, Debug, PartialEq)]
@@ -1293,9 +1433,10 @@ pub struct SetCancelOnDisconnectRequest {
     /// Whether to ask for it.
     pub enabled: bool,
 }
-model::object! {
-    SetCancelOnDisconnectRequest { enabled : required "enabled", }
-}
+
+model::object! { SetCancelOnDisconnectRequest {
+    enabled: required "enabled",
+} }
 
 impl SetCancelOnDisconnectRequest {
     /// A value with what is required, and nothing optional set.
@@ -1312,10 +1453,11 @@ pub struct SetLeverageRequest {
     /// The multiple.
     pub leverage: u32,
 }
-model::object! {
-    SetLeverageRequest { market_id : required "market_id", leverage : required
-    "leverage", }
-}
+
+model::object! { SetLeverageRequest {
+    market_id: required "market_id",
+    leverage: required "leverage",
+} }
 
 impl SetLeverageRequest {
     /// A value with what is required, and nothing optional set.
@@ -1335,10 +1477,11 @@ pub struct SetMarginModeRequest {
     /// The mode, such as `cross`.
     pub margin_mode: String,
 }
-model::object! {
-    SetMarginModeRequest { market_id : required "market_id", margin_mode : required
-    "margin_mode", }
-}
+
+model::object! { SetMarginModeRequest {
+    market_id: required "market_id",
+    margin_mode: required "margin_mode",
+} }
 
 impl SetMarginModeRequest {
     /// A value with what is required, and nothing optional set.
@@ -1360,10 +1503,14 @@ pub enum Severity {
     /// A value that the document does not list.
     Unlisted(String),
 }
-model::strings! {
-    Severity { Warning : "Warning", Critical : "Critical", Imminent : "Imminent", Unknown
-    : "Unknown", ..Unlisted }
-}
+
+model::strings! { Severity {
+    Warning: "Warning",
+    Critical: "Critical",
+    Imminent: "Imminent",
+    Unknown: "Unknown",
+    ..Unlisted
+} }
 
 /// Whether an order buys or sells.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -1373,9 +1520,12 @@ pub enum Side {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    Side { Buy : "Buy" | "buy", Sell : "Sell" | "sell", ..Unknown }
-}
+
+model::strings! { Side {
+    Buy: "Buy" | "buy",
+    Sell: "Sell" | "sell",
+    ..Unknown
+} }
 
 /// The EIP-712 domain under which a network checks wallet signatures.
 #[derive(Clone, Debug, PartialEq)]
@@ -1389,10 +1539,13 @@ pub struct SigningDomain {
     /// The domain's salt, in hex.
     pub salt: Option<String>,
 }
-model::object! {
-    SigningDomain { name : optional "name", version : optional "version", chain_id :
-    nullable "chain_id", salt : optional "salt", }
-}
+
+model::object! { SigningDomain {
+    name: optional "name",
+    version: optional "version",
+    chain_id: nullable "chain_id",
+    salt: optional "salt",
+} }
 
 impl SigningDomain {
     /// A value with what is required, and nothing optional set.
@@ -1457,16 +1610,22 @@ pub struct StatsSnapshot {
     /// Accounts that traded in 30 days.
     pub unique_traders_30d: Option<i64>,
 }
-model::object! {
-    StatsSnapshot { events_received : optional "events_received", fills_total : optional
-    "fills_total", liquidations_total : optional "liquidations_total", gap_count :
-    optional "gap_count", connected : optional "connected", last_event_ms : nullable
-    "last_event_ms", uptime_seconds : optional "uptime_seconds", events_per_sec :
-    optional "events_per_sec" as model::AsNumber, health : optional "health",
-    highest_sequence_seen : optional "highest_sequence_seen", unique_traders_24h :
-    optional "unique_traders_24h", unique_traders_7d : optional "unique_traders_7d",
-    unique_traders_30d : optional "unique_traders_30d", }
-}
+
+model::object! { StatsSnapshot {
+    events_received: optional "events_received",
+    fills_total: optional "fills_total",
+    liquidations_total: optional "liquidations_total",
+    gap_count: optional "gap_count",
+    connected: optional "connected",
+    last_event_ms: nullable "last_event_ms",
+    uptime_seconds: optional "uptime_seconds",
+    events_per_sec: optional "events_per_sec" as model::AsNumber,
+    health: optional "health",
+    highest_sequence_seen: optional "highest_sequence_seen",
+    unique_traders_24h: optional "unique_traders_24h",
+    unique_traders_7d: optional "unique_traders_7d",
+    unique_traders_30d: optional "unique_traders_30d",
+} }
 
 /// One second of the venue's activity.
 #[derive(Clone, Debug, PartialEq)]
@@ -1476,9 +1635,11 @@ pub struct ThroughputSample {
     /// Fills in it.
     pub fills: Option<i64>,
 }
-model::object! {
-    ThroughputSample { timestamp : optional "timestamp", fills : optional "fills", }
-}
+
+model::object! { ThroughputSample {
+    timestamp: optional "timestamp",
+    fills: optional "fills",
+} }
 
 /// A market's best prices and its last 24 hours.
 #[derive(Clone, Debug, PartialEq)]
@@ -1522,19 +1683,28 @@ pub struct Ticker {
     /// Whatever else the venue adds.
     pub info: Option<BTreeMap<String, JsonValue>>,
 }
-model::object! {
-    Ticker { symbol : required "symbol", timestamp : required "timestamp", datetime :
-    required "datetime", high : nullable "high" as model::AsNumber, low : nullable "low"
-    as model::AsNumber, bid : nullable "bid" as model::AsNumber, bid_volume : nullable
-    "bidVolume" as model::AsNumber, ask : nullable "ask" as model::AsNumber, ask_volume :
-    nullable "askVolume" as model::AsNumber, open : nullable "open" as model::AsNumber,
-    close : nullable "close" as model::AsNumber, last : nullable "last" as
-    model::AsNumber, change : nullable "change" as model::AsNumber, percentage : nullable
-    "percentage" as model::AsNumber, base_volume : nullable "baseVolume" as
-    model::AsNumber, quote_volume : nullable "quoteVolume" as model::AsNumber, mark_price
-    : nullable "markPrice" as model::AsNumber, index_price : nullable "indexPrice" as
-    model::AsNumber, info : optional "info", }
-}
+
+model::object! { Ticker {
+    symbol: required "symbol",
+    timestamp: required "timestamp",
+    datetime: required "datetime",
+    high: nullable "high" as model::AsNumber,
+    low: nullable "low" as model::AsNumber,
+    bid: nullable "bid" as model::AsNumber,
+    bid_volume: nullable "bidVolume" as model::AsNumber,
+    ask: nullable "ask" as model::AsNumber,
+    ask_volume: nullable "askVolume" as model::AsNumber,
+    open: nullable "open" as model::AsNumber,
+    close: nullable "close" as model::AsNumber,
+    last: nullable "last" as model::AsNumber,
+    change: nullable "change" as model::AsNumber,
+    percentage: nullable "percentage" as model::AsNumber,
+    base_volume: nullable "baseVolume" as model::AsNumber,
+    quote_volume: nullable "quoteVolume" as model::AsNumber,
+    mark_price: nullable "markPrice" as model::AsNumber,
+    index_price: nullable "indexPrice" as model::AsNumber,
+    info: optional "info",
+} }
 
 /// An account and its rate-limit tier.
 #[derive(Clone, Debug, PartialEq)]
@@ -1544,9 +1714,11 @@ pub struct TierAssignment {
     /// The tier, such as `MarketMaker`.
     pub tier: String,
 }
-model::object! {
-    TierAssignment { address : required "address", tier : required "tier", }
-}
+
+model::object! { TierAssignment {
+    address: required "address",
+    tier: required "tier",
+} }
 
 impl TierAssignment {
     /// A value with what is required, and nothing optional set.
@@ -1568,10 +1740,14 @@ pub enum TimeInForce {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    TimeInForce { Gtc : "GTC", Ioc : "IOC", Fok : "FOK", PostOnly : "PostOnly", ..Unknown
-    }
-}
+
+model::strings! { TimeInForce {
+    Gtc: "GTC",
+    Ioc: "IOC",
+    Fok: "FOK",
+    PostOnly: "PostOnly",
+    ..Unknown
+} }
 
 /// The server's default is `"1m"`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -1583,9 +1759,14 @@ pub enum Timeframe {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    Timeframe { _1s : "1s", _1m : "1m", _5m : "5m", _1h : "1h", ..Unknown }
-}
+
+model::strings! { Timeframe {
+    _1s: "1s",
+    _1m: "1m",
+    _5m: "5m",
+    _1h: "1h",
+    ..Unknown
+} }
 
 /// A trade on the public tape.
 #[derive(Clone, Debug, PartialEq)]
@@ -1613,13 +1794,20 @@ pub struct Trade {
     /// Whatever else the venue adds.
     pub info: Option<BTreeMap<String, JsonValue>>,
 }
-model::object! {
-    Trade { id : required "id", symbol : required "symbol", price : required "price" as
-    model::AsNumber, amount : required "amount" as model::AsNumber, cost : required
-    "cost" as model::AsNumber, side : required "side", timestamp : required "timestamp",
-    datetime : required "datetime", taker_or_maker : nullable "takerOrMaker",
-    is_liquidation : required "is_liquidation", info : optional "info", }
-}
+
+model::object! { Trade {
+    id: required "id",
+    symbol: required "symbol",
+    price: required "price" as model::AsNumber,
+    amount: required "amount" as model::AsNumber,
+    cost: required "cost" as model::AsNumber,
+    side: required "side",
+    timestamp: required "timestamp",
+    datetime: required "datetime",
+    taker_or_maker: nullable "takerOrMaker",
+    is_liquidation: required "is_liquidation",
+    info: optional "info",
+} }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum TradeSide {
@@ -1628,9 +1816,12 @@ pub enum TradeSide {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    TradeSide { Buy : "buy", Sell : "sell", ..Unknown }
-}
+
+model::strings! { TradeSide {
+    Buy: "buy",
+    Sell: "sell",
+    ..Unknown
+} }
 
 /// Money on its way out of the account.
 #[derive(Clone, Debug, PartialEq)]
@@ -1644,10 +1835,13 @@ pub struct Withdrawal {
     /// How far it has got.
     pub status: WithdrawalStatus,
 }
-model::object! {
-    Withdrawal { id : required "id", amount : required "amount" as model::AsString,
-    timestamp : required "timestamp", status : required "status", }
-}
+
+model::object! { Withdrawal {
+    id: required "id",
+    amount: required "amount" as model::AsString,
+    timestamp: required "timestamp",
+    status: required "status",
+} }
 
 /// How far it has got.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -1658,10 +1852,13 @@ pub enum WithdrawalStatus {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    WithdrawalStatus { Pending : "pending", Settled : "settled", Failed : "failed",
-    ..Unknown }
-}
+
+model::strings! { WithdrawalStatus {
+    Pending: "pending",
+    Settled: "settled",
+    Failed: "failed",
+    ..Unknown
+} }
 
 /// A pass for one socket connection.
 #[derive(Clone, Debug, PartialEq)]
@@ -1669,6 +1866,7 @@ pub struct WsToken {
     /// It works once, for 60 seconds, on the host that minted it.
     pub token: Secret,
 }
-model::object! {
-    WsToken { token : required "token", }
-}
+
+model::object! { WsToken {
+    token: required "token",
+} }

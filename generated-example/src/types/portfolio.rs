@@ -13,10 +13,12 @@ pub struct PortfolioHistory {
     /// The points, earliest first.
     pub points: Vec<PortfolioPoint>,
 }
-model::object! {
-    PortfolioHistory { window : required "window", cadence_ms : required "cadence_ms",
-    points : required "points", }
-}
+
+model::object! { PortfolioHistory {
+    window: required "window",
+    cadence_ms: required "cadence_ms",
+    points: required "points",
+} }
 
 /// The news that the account's cross-margin positions were closed by force.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,12 +38,16 @@ pub struct PortfolioLiquidation {
     /// When the engine sent it, or 0 if unknown.
     pub emitted_at: TimestampMs,
 }
-model::object! {
-    PortfolioLiquidation { account_id : required "account_id", closures : required
-    "closures", equity_before : required "equity_before" as model::AsString, equity_after
-    : required "equity_after" as model::AsString, sequence : required "sequence", epoch :
-    required "epoch", emitted_at : required "emitted_at", }
-}
+
+model::object! { PortfolioLiquidation {
+    account_id: required "account_id",
+    closures: required "closures",
+    equity_before: required "equity_before" as model::AsString,
+    equity_after: required "equity_after" as model::AsString,
+    sequence: required "sequence",
+    epoch: required "epoch",
+    emitted_at: required "emitted_at",
+} }
 
 impl PortfolioLiquidation {
     /// A value with what is required, and nothing optional set.
@@ -78,12 +84,13 @@ pub struct PortfolioLiquidationClosure {
     /// The change in collateral, net of fees.
     pub settlement_amount: Decimal,
 }
-model::object! {
-    PortfolioLiquidationClosure { market_id : required "market_id", position_size_closed
-    : required "position_size_closed" as model::AsString, settlement_price : required
-    "settlement_price" as model::AsString, settlement_amount : required
-    "settlement_amount" as model::AsString, }
-}
+
+model::object! { PortfolioLiquidationClosure {
+    market_id: required "market_id",
+    position_size_closed: required "position_size_closed" as model::AsString,
+    settlement_price: required "settlement_price" as model::AsString,
+    settlement_amount: required "settlement_amount" as model::AsString,
+} }
 
 impl PortfolioLiquidationClosure {
     /// A value with what is required, and nothing optional set.
@@ -114,11 +121,13 @@ pub struct PortfolioPoint {
     /// Notional traded so far.
     pub volume: Decimal,
 }
-model::object! {
-    PortfolioPoint { timestamp_ms : required "timestamp_ms", equity : required "equity"
-    as model::AsString, pnl : required "pnl" as model::AsString, volume : required
-    "volume" as model::AsString, }
-}
+
+model::object! { PortfolioPoint {
+    timestamp_ms: required "timestamp_ms",
+    equity: required "equity" as model::AsString,
+    pnl: required "pnl" as model::AsString,
+    volume: required "volume" as model::AsString,
+} }
 
 /// How far back a portfolio series reaches.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -130,7 +139,11 @@ pub enum PortfolioWindow {
     /// A value that the document does not list.
     Unknown(String),
 }
-model::strings! {
-    PortfolioWindow { Day : "day", Week : "week", Month : "month", All : "all", ..Unknown
-    }
-}
+
+model::strings! { PortfolioWindow {
+    Day: "day",
+    Week: "week",
+    Month: "month",
+    All: "all",
+    ..Unknown
+} }

@@ -67,7 +67,7 @@ pub fn emit(api: &Api, layout: Layout) -> Vec<File> {
         ("types/mod.rs".to_owned(), Box::new(|| types_root(printer))),
     ];
     for module in printer.modules() {
-        let text = move || print::items(printer.module(module));
+        let text = move || printer.module(module);
         jobs.push((format!("types/{}.rs", module.name), Box::new(text)));
     }
     for (name, operations) in groups {

@@ -205,6 +205,13 @@ pub struct Struct {
     pub rest: Option<Rest>,
 }
 
+impl Struct {
+    /// Whether this row's fields go by number.
+    pub fn is_numbered(&self) -> bool {
+        self.fields.first().is_some_and(|field| field.name == "0")
+    }
+}
+
 /// The field for properties or items that have none of their own.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Rest {
@@ -382,9 +389,14 @@ impl Types {
         self.cores(ty).any(|core| *core == Type::Named(id))
     }
 
+    /// What is left of `ty` inside all lists, maps, options and aliases.
+    pub fn core<'a>(&'a self, ty: &'a Type) -> &'a Type {
+        self.cores(ty).last().unwrap_or(ty)
+    }
+
     /// How `ty` is written if it is a decimal, or a list, map or option of them.
     pub fn decimal_form(&self, ty: &Type) -> Option<DecimalForm> {
-        match self.cores(ty).last()? {
+        match self.core(ty) {
             Type::Decimal(form) => Some(*form),
             _ => None,
         }

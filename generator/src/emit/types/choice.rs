@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::path::Place::Inside;
 use super::{Printer, docs};
-use crate::ir::types::{Constant, Definition, Enum, Shape, Type, Union, Variant};
+use crate::ir::types::{Constant, DecimalForm, Definition, Enum, Shape, Type, Union};
 use crate::names::ident;
 
 impl Printer<'_> {
@@ -19,18 +19,10 @@ impl Printer<'_> {
             let default = is_constant.then(|| quote! { #[default] });
             quote! { #docs #default #name, }
         });
-        let table = listed.values.iter().map(|value| {
-            let (name, aliases) = (ident(&value.name), &value.aliases);
-            let value = match &value.value {
-                Constant::String(text) => Literal::string(text),
-                Constant::Integer(number) => Literal::i64_unsuffixed(*number),
-            };
-            quote! { #name: #value #(| #aliases)*, }
-        });
         let default = is_constant.then(|| quote! { Default, });
-        let (copy, other, kind) = match listed.values[0].value {
-            Constant::String(_) => (None, self.borrowed("String", Inside), quote! { strings }),
-            Constant::Integer(_) => (Some(quote! { Copy, }), quote! { i64 }, quote! { integers }),
+        let (copy, other) = match listed.values[0].value {
+            Constant::String(_) => (None, self.borrowed("String", Inside)),
+            Constant::Integer(_) => (Some(quote! { Copy, }), quote! { i64 }),
         };
         quote! {
             #[derive(Clone, #copy Debug, #default PartialEq, Eq, Hash)]
@@ -39,7 +31,6 @@ impl Printer<'_> {
                 #[doc = " A value that the document does not list."]
                 #unknown(#other),
             }
-            model::#kind! { #name { #(#table)* ..#unknown } }
         }
     }
 
@@ -53,57 +44,21 @@ impl Printer<'_> {
             );
             quote! { #docs #name(#ty), }
         });
-        let mut in_trial_order: Vec<&Variant> = union.variants.iter().collect();
-        in_trial_order.sort_by_key(|variant| self.breadth(&variant.ty));
-        let table = in_trial_order.into_iter().map(|variant| {
-            let (name, tags, codec) =
-                (ident(&variant.name), &variant.tags, self.codec(&variant.ty));
-            let chosen_by = (!tags.is_empty()).then(|| quote! { : #(#tags)|* });
-            let added = union.tag.as_ref().filter(|_| variant.adds_tag).map(|tag| {
-                let (property, value) = (&tag.property, &tags[0]);
-                quote! { + (#property, #value) }
-            });
-            quote! { #name #chosen_by #added #codec, }
+        let unknown = union.tag.as_ref().map(|tag| {
+            let (unknown, json) = (ident(&tag.unknown), self.borrowed("JsonValue", Inside));
+            quote! {
+                #[doc = " A kind that the document does not list."]
+                #unknown(#json),
+            }
         });
-        let (unknown, tag) = union
-            .tag
-            .as_ref()
-            .map(|tag| {
-                let (property, unknown, json) = (
-                    &tag.property,
-                    ident(&tag.unknown),
-                    self.borrowed("JsonValue", Inside),
-                );
-                let variant = quote! {
-                    #[doc = " A kind that the document does not list."]
-                    #unknown(#json),
-                };
-                (variant, quote! { by #property else #unknown })
-            })
-            .unzip();
-        let conversions = definition.sent.then(|| self.conversions(definition, union));
         quote! {
             #[derive(Clone, Debug, PartialEq)]
             pub enum #name { #(#variants)* #unknown }
-            model::union! { #name #tag { #(#table)* } }
-            #conversions
-        }
-    }
-
-    /// Of variants that fit equally well the first wins, so those that take the most come last.
-    fn breadth(&self, ty: &Type) -> u8 {
-        match self.types.resolve(ty.non_null()) {
-            Type::Array(inner) | Type::Map(inner) if inner.definition().is_none() => {
-                self.breadth(inner).max(1)
-            }
-            Type::Any => 3,
-            Type::Float | Type::String | Type::File => 2,
-            _ => 0,
         }
     }
 
     /// `From` for each variant that alone holds its type.
-    fn conversions(&self, definition: &Definition, union: &Union) -> TokenStream {
+    pub(super) fn conversions(&self, definition: &Definition, union: &Union) -> TokenStream {
         let mut holders = HashMap::<_, usize>::new();
         let kinds: Vec<_> = union
             .variants
@@ -140,7 +95,7 @@ impl Printer<'_> {
         match self.types.resolve(ty) {
             Type::Array(_) => Type::Array(Box::new(Type::Any)),
             Type::Map(_) => Type::Map(Box::new(Type::Any)),
-            Type::Decimal(_) => Type::Decimal(crate::ir::types::DecimalForm::String),
+            Type::Decimal(_) => Type::Decimal(DecimalForm::String),
             other => other.clone(),
         }
     }

@@ -1,33 +1,23 @@
 //! Writes the `types` module.
 
 mod choice;
+mod files;
 mod markdown;
 mod object;
 mod path;
+mod table;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
+pub use self::files::Module;
 pub use self::markdown::docs;
 use self::path::Place;
+use super::print;
 use crate::ir::types::{BORROWED_NAMES, Definition, Shape, TypeId, Types};
-use crate::names::{self, ident};
-
-/// How many types must share the first word of their names to get a file of their own.
-const MIN_MODULE_TYPES: usize = 4;
-
-/// The file for all other types.
-const OTHERS: &str = "others";
-
-/// One file under `types/`.
-#[derive(Debug)]
-pub struct Module {
-    /// The name of the module and its file.
-    pub name: String,
-    members: Vec<TypeId>,
-}
+use crate::names::ident;
 
 /// Writes types, and the paths that name them.
 #[derive(Debug)]
@@ -48,29 +38,12 @@ impl<'a> Printer<'a> {
             .iter()
             .map(|(_, definition)| definition.name.as_str());
         let shadowed = names.filter(|name| BORROWED_NAMES.contains(name)).collect();
-        let (aliases, items): (Vec<_>, Vec<_>) = sorted
-            .into_iter()
-            .partition(|(_, definition)| matches!(definition.shape, Shape::Alias(_)));
-        let mut by_word = BTreeMap::<String, Vec<TypeId>>::new();
-        for (id, definition) in items {
-            by_word.entry(topic(&definition.name)).or_default().push(id);
-        }
-        let mut files = BTreeMap::<String, Vec<TypeId>>::new();
-        for (word, members) in by_word {
-            let name = if members.len() >= MIN_MODULE_TYPES {
-                word
-            } else {
-                OTHERS.to_owned()
-            };
-            files.entry(name).or_default().extend(members);
-        }
+        let ids = sorted.into_iter().map(|(id, _)| id);
+        let (aliases, items) = ids.partition(|id| matches!(types[*id].shape, Shape::Alias(_)));
         Self {
             types,
-            modules: files
-                .into_iter()
-                .map(|(name, members)| Module { name, members })
-                .collect(),
-            aliases: aliases.into_iter().map(|(id, _)| id).collect(),
+            modules: files::sort_into_files(types, items),
+            aliases,
             shadowed,
         }
     }
@@ -94,13 +67,26 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// The items of one file.
-    pub fn module(&self, module: &Module) -> TokenStream {
-        let definitions = module.members.iter().map(|id| self.definition(*id));
-        quote! {
-            use super::*;
-            #(#definitions)*
+    /// The text of one file.
+    pub fn module(&self, module: &Module) -> String {
+        let mut text = "use super::*;\n".to_owned();
+        for &id in &module.members {
+            let definition = &self.types[id];
+            text.extend([
+                "\n",
+                &print::items(self.definition(id)),
+                &self.table(definition),
+            ]);
+            let methods = match &definition.shape {
+                Shape::Struct(object) if definition.sent => self.methods(definition, object),
+                Shape::Union(union) if definition.sent => self.conversions(definition, union),
+                _ => TokenStream::new(),
+            };
+            if !methods.is_empty() {
+                text.extend(["\n", &print::items(methods)]);
+            }
         }
+        text
     }
 
     fn definition(&self, id: TypeId) -> TokenStream {
@@ -115,11 +101,10 @@ impl<'a> Printer<'a> {
                 quote! { pub type #name = #ty; }
             }
             Shape::Newtype(ty) => {
-                let (codec, ty) = (self.codec(ty), self.path(ty, Place::Inside));
+                let ty = self.path(ty, Place::Inside);
                 quote! {
                     #[derive(Clone, Debug, PartialEq)]
                     pub struct #name(pub #ty);
-                    model::newtype! { #name(#ty) #codec }
                 }
             }
             Shape::Struct(object) => self.object(definition, object),
@@ -129,19 +114,6 @@ impl<'a> Printer<'a> {
         };
         quote! { #docs #item }
     }
-}
-
-/// The first word of a type's name, if a module and its file can bear it on any system.
-fn topic(type_name: &str) -> String {
-    const TAKEN: &[&str] = &[
-        "aux", "con", "core", "lib", "main", "model", "nul", "prn", "std", "types",
-    ];
-    let name = names::snake(type_name);
-    let word = name.split('_').next().unwrap_or_default();
-    let is_plain =
-        (2..=32).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase());
-    let is_free = names::snake(word) == word && !names::is_keyword(word) && !TAKEN.contains(&word);
-    if is_plain && is_free { word } else { OTHERS }.to_owned()
 }
 
 /// The doc comment for `description`, with what else the reader should know.

@@ -1,7 +1,7 @@
 //! Writes structs: objects with their constructors and setters, and rows.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::quote;
 
 use super::path::Place::Inside;
 use super::{Printer, docs_with_notes};
@@ -27,103 +27,64 @@ impl Printer<'_> {
             );
             quote! { #docs pub #name: #ty, }
         });
-        let table = object.fields.iter().map(|field| {
-            let (name, wire_name, aliases) = (ident(&field.name), &field.wire_name, &field.aliases);
-            let holds_null = matches!(self.types.resolve(&field.ty), Type::Any | Type::Null);
-            let (presence, codec) = match (field.required, &field.ty) {
-                (true, Type::Nullable(_)) => (quote! { nullable }, self.codec(&field.ty)),
-                (true, _) => (quote! { required }, self.codec(&field.ty)),
-                (false, _) if holds_null => {
-                    (quote! { optional }, Some(quote! { as model::Present }))
-                }
-                (false, _) => (quote! { optional }, self.codec(&field.ty)),
-            };
-            quote! { #name: #presence #wire_name #(| #aliases)* #codec, }
+        let rest = object.rest.as_ref().map(|rest| {
+            let (name, ty) = (
+                ident(&rest.name),
+                self.path(&Type::Map(Box::new(rest.ty.clone())), Inside),
+            );
+            quote! { #[doc = " All other properties."] pub #name: #ty, }
         });
-        let (rest_field, rest_entry) = object
-            .rest
-            .as_ref()
-            .map(|rest| {
-                let (name, codec) = (ident(&rest.name), self.codec(&rest.ty));
-                let ty = self.path(&Type::Map(Box::new(rest.ty.clone())), Inside);
-                (
-                    quote! { #[doc = " All other properties."] pub #name: #ty, },
-                    quote! { ..#name #codec },
-                )
-            })
-            .unzip();
-        let has_default =
-            definition.sent && object.fields.iter().all(|field| !self.is_argument(field));
-        let default = has_default.then(|| quote! { Default, });
-        let methods = definition.sent.then(|| {
-            let (new, setters) = (self.constructor(object, has_default), self.setters(object));
-            quote! { impl #name { #new #setters } }
-        });
+        let default =
+            (definition.sent && !self.takes_arguments(object)).then(|| quote! { Default, });
         quote! {
             #[derive(Clone, Debug, #default PartialEq)]
-            pub struct #name { #(#fields)* #rest_field }
-            model::object! { #name { #(#table)* #rest_entry } }
-            #methods
+            pub struct #name { #(#fields)* #rest }
         }
     }
 
+    /// `new` and the setters.
+    pub(super) fn methods(&self, definition: &Definition, object: &Struct) -> TokenStream {
+        let (name, new, setters) = (
+            ident(&definition.name),
+            self.constructor(object),
+            self.setters(object),
+        );
+        quote! { impl #name { #new #setters } }
+    }
+
     pub(super) fn row(&self, definition: &Definition, row: &Struct) -> TokenStream {
-        let name = ident(&definition.name);
-        let mut members: Vec<_> = row
-            .fields
-            .iter()
-            .map(|field| {
-                let (docs, ty) = (
-                    docs_with_notes(&field.docs, field.deprecated, None),
-                    self.boxed(&field.ty, field.boxed),
-                );
-                match field.required {
-                    true => (&field.name, docs, ty, quote! { required }, &field.ty),
-                    false => (
-                        &field.name,
-                        docs,
-                        self.generic("Option", &ty, Inside),
-                        quote! { optional },
-                        &field.ty,
-                    ),
-                }
-            })
-            .collect();
-        members.extend(row.rest.as_ref().map(|rest| {
-            let ty = self.generic("Vec", &self.path(&rest.ty, Inside), Inside);
-            (
-                &rest.name,
-                quote! { #[doc = " All further items."] },
+        let member = |name: &str, docs: TokenStream, ty: TokenStream| {
+            let label = (!row.is_numbered()).then(|| ident(name)).into_iter();
+            quote! { #docs pub #(#label:)* #ty }
+        };
+        let fields = row.fields.iter().map(|field| {
+            let ty = self.boxed(&field.ty, field.boxed);
+            let ty = if field.required {
+                ty
+            } else {
+                self.generic("Option", &ty, Inside)
+            };
+            member(
+                &field.name,
+                docs_with_notes(&field.docs, field.deprecated, None),
                 ty,
-                quote! { rest },
-                &rest.ty,
             )
+        });
+        let fields = fields.chain(row.rest.as_ref().map(|rest| {
+            let ty = self.generic("Vec", &self.path(&rest.ty, Inside), Inside);
+            member(&rest.name, quote! { #[doc = " All further items."] }, ty)
         }));
-        let (fields, table): (Vec<_>, Vec<_>) = members
-            .into_iter()
-            .map(|(name, docs, ty, presence, item)| {
-                let (key, label) = match name.parse::<usize>() {
-                    Ok(index) => (syn::Index::from(index).into_token_stream(), None),
-                    Err(_) => (ident(name).into_token_stream(), Some(ident(name))),
-                };
-                let (label, codec) = (label.iter(), self.codec(item));
-                (
-                    quote! { #docs pub #(#label:)* #ty },
-                    quote! { #key: #presence #codec, },
-                )
-            })
-            .unzip();
-        let body = match row.fields[0].name == row.fields[0].wire_name {
-            true => quote! { (#(#fields),*); },
-            false => quote! { { #(#fields,)* } },
+        let body = if row.is_numbered() {
+            quote! { (#(#fields),*); }
+        } else {
+            quote! { { #(#fields,)* } }
         };
         let is_copy =
             row.rest.is_none() && row.fields.iter().all(|field| self.types.is_copy(&field.ty));
-        let copy = is_copy.then(|| quote! { Copy, });
+        let (name, copy) = (ident(&definition.name), is_copy.then(|| quote! { Copy, }));
         quote! {
             #[derive(Clone, #copy Debug, PartialEq)]
             pub struct #name #body
-            model::row! { #name { #(#table)* } }
         }
     }
 
@@ -161,8 +122,12 @@ impl Printer<'_> {
         }
     }
 
-    fn constructor(&self, object: &Struct, has_default: bool) -> TokenStream {
-        if has_default {
+    fn takes_arguments(&self, object: &Struct) -> bool {
+        object.fields.iter().any(|field| self.is_argument(field))
+    }
+
+    fn constructor(&self, object: &Struct) -> TokenStream {
+        if !self.takes_arguments(object) {
             return quote! {
                 #[doc = " A value with nothing optional set."]
                 pub fn new() -> Self { Self::default() }
@@ -180,7 +145,11 @@ impl Printer<'_> {
                         let none = self.borrowed("None", Inside);
                         quote! { #name: #none }
                     }
-                    _ => quote! { #name: #default::default() },
+                    Some(maybe) => {
+                        let maybe = self.borrowed(maybe, Inside);
+                        quote! { #name: #maybe::Absent }
+                    }
+                    None => quote! { #name: #default::default() },
                 });
                 continue;
             }
@@ -206,7 +175,7 @@ impl Printer<'_> {
         }
         let rest = object.rest.iter().map(|rest| ident(&rest.name));
         let allow = (arguments.len() > MAX_ARGUMENTS)
-            .then(|| quote! { #[expect(clippy::too_many_arguments)] });
+            .then(|| quote! { #[allow(clippy::too_many_arguments)] });
         quote! {
             #[doc = " A value with what is required, and nothing optional set."]
             #allow

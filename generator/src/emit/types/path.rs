@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::Printer;
-use crate::ir::types::{DecimalForm, Type};
+use crate::ir::types::Type;
 use crate::names::ident;
 
 /// What `types` re-exports from the runtime's `model`.
@@ -101,14 +101,6 @@ impl Printer<'_> {
             pub use nexusgen_runtime::model::{#(#model),*};
             #(#others)*
         }
-    }
-
-    /// The `as Codec` that a member of type `ty` needs, if any.
-    pub(super) fn codec(&self, ty: &Type) -> Option<TokenStream> {
-        self.types.decimal_form(ty).map(|form| match form {
-            DecimalForm::String => quote! { as model::AsString },
-            DecimalForm::Number => quote! { as model::AsNumber },
-        })
     }
 }
 

@@ -9,6 +9,12 @@ use crate::diagnostic::{Diagnostics, Location};
 use crate::ir::types::{DecimalForm, Definition, Enum, Shape, Type, TypeId};
 use crate::normalise::{Node, Source};
 
+/// How involved clippy lets a type be before it wants an alias, less what a field may wrap it in.
+const MAX_COMPLEXITY: usize = 200;
+
+/// How deep a type may stand in its field, as in `BTreeMap<String, Option<T>>`.
+const WRAPPED_DEPTH: usize = 3;
+
 /// The entries of `components/schemas`.
 pub(super) fn components<'a>(source: &'a Source<'a>) -> impl Iterator<Item = (&'a str, Node<'a>)> {
     let schemas = source
@@ -150,7 +156,9 @@ impl<'a> Schemas<'a> {
     /// The type for an inline `shape`: an earlier one if it is the same.
     pub(super) fn intern(&mut self, shape: Shape, merged: &Merged<'a>, hint: &Hint) -> Type {
         let key = match &shape {
-            Shape::Alias(ty) => return ty.clone(),
+            Shape::Alias(ty) if complexity(ty, WRAPPED_DEPTH) <= MAX_COMPLEXITY => {
+                return ty.clone();
+            }
             Shape::Enum(listed) => (String::new(), Shape::Enum(essence(listed))),
             Shape::Row(_) => (hint.title.clone().unwrap_or_default(), shape.clone()),
             // Objects that go by different names are different things, however alike.
@@ -192,4 +200,14 @@ fn essence(listed: &Enum) -> Enum {
         value.docs.clear();
     }
     essence
+}
+
+/// Clippy's measure of `ty` where it stands `depth` deep.
+fn complexity(ty: &Type, depth: usize) -> usize {
+    10 * depth
+        + match ty {
+            Type::Array(inner) | Type::Nullable(inner) => complexity(inner, depth + 1),
+            Type::Map(inner) => 10 * (depth + 1) + complexity(inner, depth + 1),
+            _ => 0,
+        }
 }
