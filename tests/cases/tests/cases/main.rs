@@ -1,0 +1,12 @@
+//! Checks each document's `x-expect` against its compiled client.
+
+mod bodies;
+mod mock;
+mod mutations;
+mod names;
+mod nexus;
+mod parameters;
+mod replies;
+mod schemas;
+mod security;
+mod snapshots;
