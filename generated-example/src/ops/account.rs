@@ -340,6 +340,8 @@ impl FetchOrderHistory {
     };
 
     /// Orders per page.
+    ///
+    /// The server's default is `100`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }
@@ -466,6 +468,8 @@ impl FetchFills {
     };
 
     /// Fills per page.
+    ///
+    /// The server's default is `100`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }
@@ -772,6 +776,8 @@ impl FetchEquityHistory {
     };
 
     /// Samples per page.
+    ///
+    /// The server's default is `720`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }
@@ -841,6 +847,8 @@ impl FetchPortfolioHistory {
     };
 
     /// How far back to look.
+    ///
+    /// The server's default is `"day"`.
     pub fn window(self, value: types::PortfolioWindow) -> Self {
         Self(self.0.query("window", call::Style::Form, &value))
     }
@@ -911,6 +919,8 @@ impl FetchAdlHistory {
     };
 
     /// Most events to return.
+    ///
+    /// The server's default is `100`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }
@@ -1324,6 +1334,8 @@ impl FetchDeposits {
     };
 
     /// Most entries to return.
+    ///
+    /// The server's default is `100`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }
@@ -1383,6 +1395,8 @@ impl FetchWithdrawals {
     };
 
     /// Most entries to return.
+    ///
+    /// The server's default is `100`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }

@@ -187,6 +187,8 @@ impl ListBridgeDeposits {
     };
 
     /// Most deposits to return.
+    ///
+    /// The server's default is `100`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }
@@ -600,6 +602,8 @@ impl FetchBridgeDeposits {
     };
 
     /// Most deposits to return.
+    ///
+    /// The server's default is `100`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }

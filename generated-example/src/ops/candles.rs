@@ -47,11 +47,15 @@ impl FetchOhlcv {
     };
 
     /// The length of one bar.
+    ///
+    /// The server's default is `"1m"`.
     pub fn timeframe(self, value: types::Timeframe) -> Self {
         Self(self.0.query("timeframe", call::Style::Form, &value))
     }
 
     /// Most bars to return.
+    ///
+    /// The server's default is `200`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }

@@ -64,6 +64,8 @@ impl FetchFunding {
     };
 
     /// Most windows to return.
+    ///
+    /// The server's default is `300`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }
@@ -123,6 +125,8 @@ impl FetchFundingSamples {
     };
 
     /// Most samples to return.
+    ///
+    /// The server's default is `480`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }
@@ -164,6 +168,8 @@ impl FetchAccountFunding {
     };
 
     /// Most payments to return.
+    ///
+    /// The server's default is `100`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }

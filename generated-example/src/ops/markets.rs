@@ -295,6 +295,8 @@ impl FetchAdlEvents {
     };
 
     /// Most events to return.
+    ///
+    /// The server's default is `100`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }

@@ -111,6 +111,8 @@ impl FetchClosedPositions {
     };
 
     /// Positions per page.
+    ///
+    /// The server's default is `100`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }

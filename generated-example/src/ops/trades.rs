@@ -45,6 +45,8 @@ impl FetchTrades {
     };
 
     /// Trades per page.
+    ///
+    /// The server's default is `100`.
     pub fn limit(self, value: i64) -> Self {
         Self(self.0.query("limit", call::Style::Form, &value))
     }

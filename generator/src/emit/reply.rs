@@ -24,7 +24,7 @@ pub(super) fn future(context: &Context<'_>, operation: &Operation) -> TokenStrea
         Output::Optional(payload) => {
             let (ty, decoded) = (payload_type(context, payload), decoded(payload, envelope));
             let arms = operation.successes.iter().map(|response| {
-                let pattern = pattern(response.status);
+                let pattern = pattern(response.status, &operation.successes);
                 match response.payload {
                     Payload::Empty => quote!(#pattern => Ok(None),),
                     _ => quote!(#pattern => #decoded.map(Some),),
@@ -49,7 +49,10 @@ pub(super) fn future(context: &Context<'_>, operation: &Operation) -> TokenStrea
                 pub enum #name { #(#variants,)* }
             };
             let arms = operation.successes.iter().map(|response| {
-                let (pattern, variant) = (pattern(response.status), ident(&response.variant));
+                let (pattern, variant) = (
+                    pattern(response.status, &operation.successes),
+                    ident(&response.variant),
+                );
                 let decoded = decoded(&response.payload, envelope);
                 match response.payload {
                     Payload::Empty => quote!(#pattern => Ok(#name::#variant),),
@@ -92,7 +95,10 @@ pub(super) fn errors(context: &Context<'_>, operation: &Operation) -> TokenStrea
         .iter()
         .map(|response| variant(context, response));
     let arms = operation.failures.iter().map(|response| {
-        let (pattern, variant) = (pattern(response.status), ident(&response.variant));
+        let (pattern, variant) = (
+            pattern(response.status, &operation.failures),
+            ident(&response.variant),
+        );
         let decoded = decoded(&response.payload, None);
         match response.payload {
             Payload::Empty => (pattern, quote!(Some(Self::#variant))),
@@ -143,7 +149,8 @@ fn variant(context: &Context<'_>, response: &Response) -> TokenStream {
     }
 }
 
-fn pattern(status: Status) -> TokenStream {
+/// A range stops short of the statuses at its ends that `all` declares, or clippy sees an overlap.
+fn pattern(status: Status, all: &[Response]) -> TokenStream {
     let number = Literal::u16_unsuffixed;
     match status {
         Status::Code(code) => {
@@ -151,7 +158,10 @@ fn pattern(status: Status) -> TokenStream {
             quote!(#code)
         }
         Status::Range(digit) => {
-            let (first, last) = (number(digit * 100), number(digit * 100 + 99));
+            let is_free = |code: &u16| all.iter().all(|other| other.status != Status::Code(*code));
+            let mut free = (digit * 100..digit * 100 + 100).filter(is_free);
+            let first = free.next().unwrap_or(digit * 100);
+            let (first, last) = (number(first), number(free.next_back().unwrap_or(first)));
             quote!(#first..=#last)
         }
         Status::Default => quote!(_),

@@ -8,7 +8,7 @@ use super::operation::summary;
 use super::print::{code, doc, paragraphs};
 use super::types::docs;
 use crate::ir::{
-    Body, BodyForm, Counted, Encoding, Operation, Parameter, Part, PartKind, Place, Style,
+    Body, BodyForm, Counted, Encoding, Method, Operation, Parameter, Part, PartKind, Place, Style,
 };
 use crate::names::ident;
 
@@ -50,7 +50,7 @@ fn method(
         let name = ident(&parameter.name);
         let Argument { ty, value } = context.parameter(&name, &parameter.ty);
         arguments.push(quote!(#name: #ty));
-        steps.extend(parameter_step(parameter, &value));
+        steps.extend(parameter_step(operation, parameter, &value));
         described.push((parameter.name.as_str(), parameter.docs.as_str()));
     }
     if let Some((body, form)) = body {
@@ -97,7 +97,7 @@ pub(super) fn setters(context: &Context<'_>, operation: &Operation) -> TokenStre
     {
         let (name, place) = (ident(&parameter.name), parameter.place);
         let Argument { ty, value } = context.parameter(&argument, &parameter.ty);
-        let step = parameter_step(parameter, &value);
+        let step = parameter_step(operation, parameter, &value);
         let mut about = docs(&parameter.docs);
         if about.is_empty() {
             about = doc(&format!(
@@ -141,7 +141,11 @@ fn media_note((body, form): (&Body, &BodyForm)) -> TokenStream {
     doc(&format!("The body is sent as {}.", code(&form.media_type)))
 }
 
-fn parameter_step(parameter: &Parameter, value: &TokenStream) -> TokenStream {
+fn parameter_step(
+    operation: &Operation,
+    parameter: &Parameter,
+    value: &TokenStream,
+) -> TokenStream {
     let (name, style) = (&parameter.wire_name, style(parameter.style));
     let method = match parameter.place {
         Place::Path => quote!(path),
@@ -150,7 +154,9 @@ fn parameter_step(parameter: &Parameter, value: &TokenStream) -> TokenStream {
         Place::Header => quote!(styled_header),
         Place::Cookie => quote!(cookie),
     };
-    let may_vanish = parameter.place == Place::Query && parameter.required && !parameter.scalar;
+    // An empty list is written as nothing, and a delete that has lost its filter takes everything.
+    let is_needed = parameter.required || operation.method == Method::Delete;
+    let may_vanish = parameter.place == Place::Query && is_needed && !parameter.scalar;
     let require = may_vanish.then(|| quote!(.require(#name)));
     quote!(.#method(#name, #style, #value) #require)
 }
@@ -224,6 +230,10 @@ fn part_step(part: &Part) -> TokenStream {
                 .map_or(quote!(None), |name| quote!(Some(#name)));
             match kind {
                 PartKind::Files => quote!(.files(#wire_name, #declared, &body.#field)),
+                PartKind::Styled(given) => {
+                    let style = style(*given);
+                    quote!(.styled_parts(#wire_name, #style, &body.#field))
+                }
                 PartKind::Json => quote!(.json_part(#wire_name, #media_type, &body.#field)),
                 PartKind::Value => quote!(.part(#wire_name, #declared, &body.#field)),
             }

@@ -34,7 +34,7 @@ pub enum Encoding {
     Json(Type),
     /// URL-encoded, with the styles of the properties that have one.
     Form(Type, Vec<(String, Style)>),
-    /// As multipart.
+    /// As multipart. With no parts listed, each member of the value's JSON is one.
     Multipart(Type, Vec<Part>),
     /// As multipart that the caller puts together, where the schema is not a plain object.
     Parts,
@@ -82,6 +82,8 @@ pub enum Part {
 pub enum PartKind {
     /// A part for each file.
     Files,
+    /// A part for each pair that this style would put in a query.
+    Styled(Style),
     /// One part of JSON.
     Json,
     /// Text for a scalar, JSON for an object, and a part for each item of a list.

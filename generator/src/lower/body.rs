@@ -2,8 +2,8 @@
 
 use super::media::{Kind, Media, essence, is_json};
 use super::{Lowerer, description};
-use crate::ir::types::{Access, Direction, Shape, Type, Types};
-use crate::ir::{Body, BodyForm, Cost, Counted, Encoding, Names, Part, PartKind, Place, Style};
+use crate::ir::types::{Direction, Shape, Type, Types};
+use crate::ir::{Body, BodyForm, Cost, Counted, Encoding, Names, Place, Style};
 use crate::names::{self, Scope};
 use crate::nexus::MARKER_PREFIX;
 use crate::normalise::Node;
@@ -95,7 +95,11 @@ impl<'a> Lowerer<'a, '_> {
                 "{}{suffix} request",
                 owner.trim_end_matches("Request")
             ));
-            let encoding = self.encoding(media, &hint);
+            let encoding = match self.encoding(media, &hint) {
+                // Leaving the body out says the same as `null`.
+                Encoding::Json(Type::Nullable(ty)) if !required => Encoding::Json(*ty),
+                encoding => encoding,
+            };
             forms.push(BodyForm {
                 method,
                 media_type: concrete(media).to_owned(),
@@ -121,20 +125,10 @@ impl<'a> Lowerer<'a, '_> {
         match media.kind {
             Kind::Json => Encoding::Json(typed().unwrap_or(Type::Any)),
             Kind::Form => Encoding::Form(typed().unwrap_or(Type::Any), self.form_styles(media)),
-            Kind::Multipart => {
-                let Some(ty) = typed() else {
-                    return Encoding::Parts;
-                };
-                let ty = ty.non_null().clone();
-                let Some(parts) = parts(&ty, media, self.schemas.types()) else {
-                    let message = "this is not a plain object of values and files, so the call takes a `Multipart`";
-                    let help = "add its parts with the methods of `Multipart`";
-                    self.diagnostics
-                        .warning(&media.node.location.join("schema"), message, help);
-                    return Encoding::Parts;
-                };
-                Encoding::Multipart(ty, parts)
-            }
+            Kind::Multipart => match typed() {
+                Some(ty) => self.multipart(ty.non_null().clone(), media),
+                None => Encoding::Parts,
+            },
             Kind::Text | Kind::Bytes => {
                 self.note_untyped(media);
                 if media.kind == Kind::Text {
@@ -146,19 +140,22 @@ impl<'a> Lowerer<'a, '_> {
         }
     }
 
+    /// The style of an entry of `encoding`, if it states any of it.
+    pub(super) fn encoding_style(&mut self, encoding: &Node<'a>) -> Option<Style> {
+        let is_stated = |key| encoding.get(key).is_some();
+        let has_style = ["style", "explode", "allowReserved"]
+            .into_iter()
+            .any(is_stated);
+        has_style.then(|| self.style(encoding, Place::Query, false))
+    }
+
     /// The styles that `encoding` gives the properties of a form.
     fn form_styles(&mut self, media: &Media<'a>) -> Vec<(String, Style)> {
         let encodings = media.node.get("encoding");
         let style = |(name, encoding): (&str, Node<'a>)| {
-            let has_style = ["style", "explode", "allowReserved"]
-                .iter()
-                .any(|key| encoding.get(key).is_some());
-            let style = match has_style {
-                true => self.style(&encoding, Place::Query, false),
-                false => {
-                    is_json(&essence(encoding.text("contentType")?)).then_some(Style::NamedJson)?
-                }
-            };
+            let style = self.encoding_style(&encoding).or_else(|| {
+                is_json(&essence(encoding.text("contentType")?)).then_some(Style::NamedJson)
+            })?;
             Some((name.to_owned(), style))
         };
         encodings
@@ -204,55 +201,6 @@ fn concrete<'a>(media: &Media<'a>) -> &'a str {
         Kind::Multipart => "multipart/form-data",
         Kind::Form | Kind::Text => "text/plain",
         Kind::Bytes => "application/octet-stream",
-    }
-}
-
-/// The parts of a multipart body, if it is a struct whose files can be told from its other values.
-fn parts(ty: &Type, media: &Media<'_>, types: &Types) -> Option<Vec<Part>> {
-    let (Type::Named(_), Shape::Struct(object)) = (types.resolve(ty), types.shape(ty)?) else {
-        return None;
-    };
-    let mut parts = Vec::new();
-    for field in object
-        .fields
-        .iter()
-        .filter(|field| field.access != Access::ReadOnly)
-    {
-        let declared = media.node.value["encoding"][&field.wire_name]["contentType"].as_str();
-        let media_type = declared.filter(|declared| !declared.contains([',', '*']));
-        let kind = match holds_files(&field.ty, types)? {
-            true => PartKind::Files,
-            false if media_type.is_some_and(|name| is_json(&essence(name))) => PartKind::Json,
-            false => PartKind::Value,
-        };
-        parts.push(Part::Field {
-            field: field.name.clone(),
-            wire_name: field.wire_name.clone(),
-            media_type: media_type.map(str::to_owned),
-            kind,
-        });
-    }
-    if let Some(rest) = &object.rest {
-        parts.push(Part::Rest {
-            field: rest.name.clone(),
-            files: holds_files(&rest.ty, types)?,
-        });
-    }
-    Some(parts)
-}
-
-/// Whether a property is a file or a list of them, or `None` if it is a union that may be one.
-fn holds_files(ty: &Type, types: &Types) -> Option<bool> {
-    match types.resolve(ty) {
-        Type::File => Some(true),
-        Type::Array(inner) | Type::Nullable(inner) => holds_files(inner, types),
-        Type::Named(id) if matches!(types[*id].shape, Shape::Union(_)) => {
-            let mut members = types[*id].shape.members().into_iter();
-            members
-                .all(|member| *types.resolve(member.innermost()) != Type::File)
-                .then_some(false)
-        }
-        _ => Some(false),
     }
 }
 

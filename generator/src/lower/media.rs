@@ -123,6 +123,7 @@ fn outline(schema: &Value) -> Outline {
     let has = |key: &str| schema.get(key).is_some();
     let is_string = |kind: &Value| kind == "string";
     if schema["format"] == "binary"
+        || schema["contentEncoding"] == "binary"
         || schema["type"] == "file"
         || (has("contentMediaType") && !has("type"))
     {

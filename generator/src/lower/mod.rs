@@ -4,6 +4,7 @@ mod body;
 mod cost;
 mod formula;
 mod media;
+mod multipart;
 mod naming;
 mod operation;
 mod parameter;

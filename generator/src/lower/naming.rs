@@ -108,7 +108,10 @@ fn ids(found: &[Found<'_>], diagnostics: &mut Diagnostics) -> Vec<String> {
 /// The file that an operation goes in: its first tag, or else the first word of its path.
 fn module(found: &Found<'_>) -> String {
     let is_word = |segment: &&str| segment.starts_with(char::is_alphabetic);
-    let topic = found.tags().next().or(found.path.split(['/', '?', '#']).find(is_word));
+    let topic = found
+        .tags()
+        .next()
+        .or(found.path.split(['/', '?', '#']).find(is_word));
     let mut name = names::snake(topic.unwrap_or("root"));
     name.truncate(MAX_MODULE_LENGTH);
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());

@@ -162,6 +162,11 @@ impl<'a> Lowerer<'a, '_> {
                 None
             }),
         };
+        let default = schema.as_ref().and_then(|schema| schema.get("default"));
+        let docs = match default.filter(|default| !default.value.is_object()) {
+            Some(default) => format!("{docs}\n\nThe server's default is `{}`.", default.value),
+            None => docs,
+        };
         let ty = match schema {
             Some(schema) => self
                 .schemas

@@ -4,7 +4,7 @@ use openapiv3::APIKeyLocation;
 use serde::Deserialize;
 
 use super::{Lowerer, expect_list, expect_object};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::ir::{Place, Scheme, SchemeKind};
 use crate::nexus;
 use crate::normalise::Node;
@@ -35,10 +35,18 @@ impl<'a> Lowerer<'a, '_> {
                 Err(problem) => unmet.push(problem),
             }
         }
+        // Frameworks leave stale defaults behind, and an operation that needs a credential says so.
+        let is_stale_default = operation.get("security").is_none() && !self.nexus;
+        let passed_over = match alternatives.is_empty() {
+            false => Some(", so this alternative is left out"),
+            true => {
+                is_stale_default.then_some(", so operations that inherit it send no credential")
+            }
+        };
         for mut problem in unmet {
-            if !alternatives.is_empty() {
-                problem.severity = crate::diagnostic::Severity::Warning;
-                problem.message += ", so this alternative is left out";
+            if let Some(effect) = passed_over {
+                problem.severity = Severity::Warning;
+                problem.message += effect;
             }
             self.diagnostics.push(problem);
         }

@@ -321,6 +321,25 @@ fn a_marker_outside_an_operation_is_an_error() {
 }
 
 #[test]
+fn an_undefined_default_scheme_stops_only_a_nexus_client() {
+    for (title, severity) in [(NEXUS, Error), ("Other", Warning)] {
+        let document = format!(
+            "{{openapi: 3.1.0, info: {{title: {title}}}, security: [{{lost: []}}], paths: {{/a: {{get: {{}}}}}}}}"
+        );
+        let mut diagnostics = Diagnostics::default();
+        lower(
+            &Document::parse("api.yaml", &document).unwrap(),
+            &Settings::default(),
+            &mut diagnostics,
+        );
+        let found = diagnostics
+            .iter()
+            .find(|found| found.message.contains("`lost`"));
+        assert_eq!(found.unwrap().severity, severity);
+    }
+}
+
+#[test]
 fn only_nexus_sockets_go_without_a_method() {
     let paths = "/ws: {get: {responses: {'101': {}}}}";
     for (title, socket, warnings) in [(NEXUS, true, 0), ("Other", false, 1)] {

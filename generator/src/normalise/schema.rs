@@ -196,6 +196,9 @@ impl<'a> Schema<'a> {
             {
                 rules.format.get_or_insert_with(|| "binary".to_owned());
             }
+            "contentEncoding" if node.value == "binary" => {
+                rules.format.get_or_insert_with(|| "binary".to_owned());
+            }
             "enum" if self.node.value.get("const").is_none() => {
                 rules.enumeration = node.parse_or_warn(found).unwrap_or_default();
             }

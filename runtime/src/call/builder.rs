@@ -113,11 +113,13 @@ impl Call {
     }
 
     /// Refuses the call if the query parameter `name` came out as nothing, as an empty list does.
-    /// Left out, a filter that the operation requires could widen it.
     pub fn require(self, name: &str) -> Self {
         let mut parameters = self.parameters.iter();
         if parameters.any(|given| given.name == name && given.text.is_empty()) {
-            return self.refuse(name, "is required and cannot be empty");
+            return self.refuse(
+                name,
+                "is empty, and the call would mean something else without it",
+            );
         }
         self
     }

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Files;
 use super::data::Data;
+use super::style::{Escape, Style, expand};
 use crate::Bytes;
 
 const JSON: &str = "application/json";
@@ -52,6 +53,20 @@ impl Multipart {
             Ok(json) => self.write(name, None, Some(media_type), json.as_bytes()),
             Err(why) => Err(why.to_string()),
         };
+        self.note(name, written)
+    }
+
+    /// Adds a part for each pair that `style` would put in a query.
+    pub fn styled_parts(mut self, name: &str, style: Style, value: &impl Serialize) -> Self {
+        let query = match serde_json::to_string(value) {
+            Ok(json) if json == "null" => return self,
+            Ok(json) => expand(name, style, Escape::All, &json),
+            Err(why) => Err(why.to_string()),
+        };
+        let written = query.and_then(|query| {
+            let mut pairs = form_urlencoded::parse(query.as_bytes());
+            pairs.try_for_each(|(name, text)| self.write(&name, None, None, text.as_bytes()))
+        });
         self.note(name, written)
     }
 

@@ -29,6 +29,7 @@ paths:
             schema: {$ref: '#/components/schemas/Post'}
             encoding:
               cover: {contentType: image/png}
+              sizes: {explode: false}
               order: {contentType: application/json}
           application/xml:
             schema: {$ref: '#/components/schemas/Card'}
@@ -63,6 +64,15 @@ paths:
         content:
           multipart/form-data: {}
       responses: *done
+  /labels:
+    put:
+      operationId: label
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema: {type: object, additionalProperties: {type: integer}}
+      responses: *done
 components:
   schemas:
     Card:
@@ -88,6 +98,7 @@ components:
         cover: {type: string, format: binary}
         extras: {type: array, items: {type: string, format: binary}}
         tags: {type: array, items: {type: string}}
+        sizes: {type: array, items: {type: integer}}
         order: {type: array, items: {type: integer}}
         card: {$ref: '#/components/schemas/Card'}
         unset: {type: [string, 'null']}

@@ -44,6 +44,7 @@ paths:
         - {name: id, in: header, required: true, schema: {type: string}}
         - {name: id, in: query, required: true, schema: {$ref: '#/components/schemas/Sizes'}}
         - {name: id, in: path, required: true, schema: {type: string}}
+        - {name: only, in: query, schema: {$ref: '#/components/schemas/Sizes'}}
       responses: *done
   /größe m²#variant:
     get:

@@ -89,6 +89,7 @@ async fn multipart_follows_its_encoding() {
     let post = Post::new("Hi", File::new(NOT_UTF8).name("a\"\r\n.png"))
         .extras(vec![File::new("1"), File::new("2").media_type("text/csv")])
         .tags(vec!["x".into(), "y".into()])
+        .sizes(vec![3, 4])
         .order(vec![2, 1])
         .card(Card::new("4"));
     mock.reply(200, "", r#"{"number":"4"}"#);
@@ -100,6 +101,7 @@ async fn multipart_follows_its_encoding() {
         "'extras'; filename='extras'|Content-Type: text/csv||2",
         "'tags'||x",
         "'tags'||y",
+        "'sizes'||3,4",
         "'order'|Content-Type: application/json||[2,1]",
         "'card'|Content-Type: application/json||{'number':'4'}",
     ];
@@ -116,8 +118,13 @@ async fn multipart_follows_its_encoding() {
 }
 
 #[tokio::test]
-async fn multipart_without_a_schema_is_built_by_the_caller() {
+async fn multipart_from_a_map_or_from_the_callers_own_parts() {
     let (client, mock) = connect!(body_encodings);
+    client.label(&[("m".to_owned(), 6)].into()).await.unwrap();
+    assert_eq!(
+        multipart(&mock.seen()),
+        "--B|Content-Disposition: form-data; name='m'||6|--B--|"
+    );
     client
         .attach(Multipart::default().part("n", None, &7))
         .await

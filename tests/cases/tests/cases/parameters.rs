@@ -179,9 +179,13 @@ async fn arguments_go_path_then_query_then_header() {
         (&*seen.line, seen.header("id")),
         ("DELETE /rows/p?id=1&id=2", Some("h"))
     );
-    // With its filter gone, this would delete every row.
+    // With a filter gone, these would delete rows that were not meant.
     assert!(
         mock.refused(client.delete_rows("p", &[], "h").await)
             .contains("`id`")
+    );
+    assert!(
+        mock.refused(client.delete_rows("p", &[1], "h").only(&[]).await)
+            .contains("`only`")
     );
 }
