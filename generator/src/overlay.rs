@@ -6,14 +6,14 @@ use serde_json::Value;
 use serde_json_path::{JsonPath, NormalizedPath, PathElement};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, Pointer};
-use crate::load::tree::{MAX_DEPTH, MAX_WEIGHT, VALUE_WEIGHT};
+use crate::load::tree::{MAX_DEPTH, VALUE_WEIGHT};
 use crate::load::{Document, is_minor_version};
 
 /// The JSONPath parser backtracks, and takes exponential time over nested brackets.
 const MAX_QUERY_NESTING: usize = 8;
 const MAX_QUERY_BYTES: usize = 4096;
 /// The most that one overlay may add, since a `copy` of the root doubles the document.
-const MAX_ADDED_WEIGHT: usize = MAX_WEIGHT / 4;
+const MAX_ADDED_WEIGHT: usize = 8 << 20;
 
 /// Where the parts of a document that overlays put there were written.
 #[derive(Debug, Default)]

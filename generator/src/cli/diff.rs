@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::terminal::{self, BOLD, RED, count};
 use super::{Verdict, fetch, specs_folder};
-use crate::diagnostic::{Diagnostic, Diagnostics, Location, OneLine};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location, OneLine, Severity};
 use crate::diff::{Difference, compare};
 use crate::ir::Api;
 use crate::load::{Loader, Text};
@@ -74,7 +74,11 @@ fn load(source: &Path) -> Result<Api, Diagnostics> {
     document.expect_openapi()?;
     let mut diagnostics = Diagnostics::default();
     let api = lower(&document, &Settings::default(), &mut diagnostics);
-    diagnostics.into_result().map(|_| api)
+    // Warnings are about the code that would be generated, and none is.
+    let errors = diagnostics
+        .into_iter()
+        .filter(|found| found.severity == Severity::Error);
+    errors.collect::<Diagnostics>().into_result().map(|_| api)
 }
 
 /// The pinned document with this file name or version.

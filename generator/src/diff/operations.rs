@@ -90,7 +90,7 @@ impl Comparison<'_> {
             self.note(
                 Kind::Operation,
                 &old.id,
-                format!("renamed to {}", new.id),
+                format!("renamed to {} ({})", new.id, route(new)),
                 old.names.method != new.names.method,
             );
         }

@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 /// How deep objects and lists may nest.
 pub(crate) const MAX_DEPTH: usize = 120;
 /// The most that a tree may weigh. A value weighs [`VALUE_WEIGHT`] plus the length of its text.
-pub(crate) const MAX_WEIGHT: usize = 128 << 20;
+const MAX_WEIGHT: usize = 128 << 20;
 /// What a value weighs apart from its text.
 pub(crate) const VALUE_WEIGHT: usize = 32;
 
@@ -38,9 +38,10 @@ pub(super) fn parse(text: &Text) -> Result<Value, Diagnostics> {
                 .into(),
         );
     }
+    // YAML can open with a brace too, but then hardly with a quoted key or a JavaScript comment.
     let unquoted_key = |rest: &str| {
         rest.trim_start()
-            .starts_with(|c: char| c.is_alphabetic() || c == '\'')
+            .starts_with(|c| !matches!(c, '"' | '}' | '/'))
     };
     let yaml = start.strip_prefix('{').is_none_or(unquoted_key);
     let mut builder = Builder {
@@ -69,6 +70,9 @@ pub(super) fn parse(text: &Text) -> Result<Value, Diagnostics> {
     };
     match parsed {
         Ok(tree) if !builder.problems.has_errors() => return Ok(tree),
+        Err(message) if message.ends_with("repetition limit exceeded") => {
+            builder.problems.push(builder.too_many_values())
+        }
         Err(message) if !message.contains(STOPPED) => {
             builder.problems.push(Diagnostic::error(at, message))
         }
@@ -154,14 +158,17 @@ impl Builder<'_> {
             self.allowance = left;
             return Ok(());
         }
+        Err(self.stop(self.too_many_values()))
+    }
+
+    fn too_many_values(&self) -> Diagnostic {
         let message = match self.yaml {
             true => {
                 "with its aliases expanded, the document is past the limit on its number of values"
             }
             false => "the document is past the limit on its number of values",
         };
-        Err(self
-            .stop(Diagnostic::error(self.root, message).help("share repeated parts with `$ref`")))
+        Diagnostic::error(self.root, message).help("share repeated parts with `$ref`")
     }
 
     /// Builds the object from `entries[first..]`.

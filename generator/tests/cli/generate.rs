@@ -1,0 +1,181 @@
+use crate::project::{NEXUSGEN, Project, Run, SHOP, shop_with};
+
+#[test]
+fn a_document_alone_gives_a_named_crate_with_its_own_runtime() {
+    let project = Project::new();
+    project.write("api.yaml", SHOP);
+    let run = project.run(&["generate", "api.yaml"]).exits(0);
+    assert!(
+        run.stdout
+            .starts_with("nexus-client: 3 operations of Nexus Exchange Shop 1.0.0; "),
+        "{run:?}"
+    );
+    assert_eq!(run.stdout.lines().count(), 1);
+    assert!(!run.stdout.contains('\x1b'));
+
+    let manifest: toml::Table = project.read("nexus-client/Cargo.toml").parse().unwrap();
+    let want = toml::toml! { nexusgen-runtime = { package = "nexus-client-runtime", path = "runtime", features = ["nexus"] } };
+    assert_eq!(manifest["dependencies"], want.into());
+    assert!(
+        project
+            .read("nexus-client/runtime/src/lib.rs")
+            .contains("pub mod prelude")
+    );
+}
+
+#[test]
+fn a_title_stays_text_in_the_manifest() {
+    let project = Project::new();
+    let title = "3 Café\"\n[build-dependencies]";
+    let document = serde_json::json!({"openapi": "3.0.3", "info": {"title": title, "version": "1"}, "paths": {}});
+    project
+        .run_with_input(&["generate", "-", "--out", "out"], &document.to_string())
+        .exits(0);
+    let manifest: toml::Table = project.read("out/Cargo.toml").parse().unwrap();
+    assert_eq!(
+        manifest.keys().collect::<Vec<_>>(),
+        ["package", "dependencies"]
+    );
+    assert_eq!(
+        manifest["package"]["name"].as_str(),
+        Some("api-3-cafe-build-dependencies-client")
+    );
+}
+
+#[test]
+fn with_a_document_the_settings_file_is_not_read() {
+    let project = Project::shop("not even TOML");
+    project
+        .run(&["generate", "api.yaml", "--out", "there", "--name", "shop"])
+        .exits(0);
+    assert!(project.read("there/Cargo.toml").contains("name = \"shop\""));
+}
+
+#[test]
+fn the_output_is_the_same_from_any_working_folder() {
+    let project = Project::shop("");
+    project.run(&["generate"]).exits(0);
+    let output = project
+        .command(NEXUSGEN)
+        .current_dir(project.path("out/src"))
+        .args(["generate", "--check"])
+        .output();
+    Run::from(output.unwrap()).exits(0);
+}
+
+#[test]
+fn check_shows_what_is_stale_and_writes_nothing() {
+    let project = Project::shop("");
+    project
+        .run(&["generate", "--check"])
+        .exits(1)
+        .prints("missing: out/Cargo.toml");
+    assert!(!project.path("out").exists());
+    project.run(&["generate"]).exits(0);
+    project
+        .run(&["generate", "--check"])
+        .exits(0)
+        .prints("up to date");
+
+    let before = project.files("out");
+    project.write("api.yaml", shop_with("weight: 1", "weight: 7"));
+    project
+        .run(&["generate", "--check"])
+        .exits(1)
+        .prints("stale: out/src/ops/")
+        .prints("u32 = 7");
+    assert_eq!(project.files("out"), before);
+}
+
+#[test]
+fn a_bad_document_gets_every_problem_and_leaves_the_output() {
+    let project = Project::shop("");
+    project.run(&["generate"]).exits(0);
+    let before = project.files("out");
+    project.write(
+        "api.yaml",
+        shop_with("schemas/Order'", "schemas/Ordr'").replace("class: trading", "class: gambling"),
+    );
+    project.run(&["generate"]).refuses(&[
+        "api.yaml#/paths/~1orders~1batch/post/requestBody/content/application~1json/schema/items/$ref",
+        "api.yaml#/paths/~1orders~1batch/post/x-nexus-rate-limit-class",
+        "help: ",
+    ]);
+    assert_eq!(project.files("out"), before);
+}
+
+#[test]
+fn cargo_accepts_the_crate_inside_any_workspace() {
+    let package = "[package]\nname = 'app'\nedition = '2024'\n";
+    for (case, root) in [
+        ("no workspace", package.to_owned()),
+        ("not listed", "[workspace]\nmembers = []".to_owned()),
+        (
+            "a member",
+            "[workspace]\nmembers = ['./crates/client/']".to_owned(),
+        ),
+        (
+            "a member by pattern",
+            "[workspace]\nmembers = ['crates/*']".to_owned(),
+        ),
+        ("excluded", "[workspace]\nexclude = ['crates']".to_owned()),
+        (
+            "a dependency",
+            format!("{package}[dependencies]\nnexus-client.path = 'crates/client'\n[workspace]"),
+        ),
+        (
+            "an inherited dependency",
+            format!(
+                "{package}[target.'cfg(unix)'.dev-dependencies]\nnexus-client.workspace = true\n[workspace.dependencies]\nnexus-client.path = 'crates/client'"
+            ),
+        ),
+    ] {
+        let project = Project::shop("");
+        project.write("Cargo.toml", root);
+        project.write("src/lib.rs", "");
+        project
+            .run(&["generate", "--out", "crates/client"])
+            .exits(0);
+        for manifest in ["Cargo.toml", "crates/client/Cargo.toml"] {
+            let arguments = [
+                "metadata",
+                "--no-deps",
+                "--offline",
+                "--format-version=1",
+                "--manifest-path",
+                manifest,
+            ];
+            let run = Run::from(
+                project
+                    .command(env!("CARGO"))
+                    .args(arguments)
+                    .output()
+                    .unwrap(),
+            );
+            assert_eq!(run.status, Some(0), "{case}: {}", run.stderr);
+        }
+    }
+}
+
+#[test]
+fn help_has_examples_and_misuse_is_bad_input() {
+    let project = Project::new();
+    project
+        .run(&["--version"])
+        .exits(0)
+        .prints(env!("CARGO_PKG_VERSION"));
+    for command in ["generate", "costs", "diff", "pin", "init"] {
+        project
+            .run(&[command, "--help"])
+            .exits(0)
+            .prints(&format!("Examples:\n  nexusgen {command}"));
+    }
+    project
+        .run(&["generate"])
+        .refuses(&["no document is given", "nexusgen init"]);
+    for name in ["", "my client", "fn", "9lives", "../up", "std"] {
+        project
+            .run(&["generate", "api.yaml", "--name", name])
+            .refuses(&["cannot be the name of the crate"]);
+    }
+}

@@ -1,0 +1,15 @@
+//! The `nexusgen` command, run as its users run it.
+
+mod costs;
+mod diff;
+mod generate;
+mod init;
+mod input;
+#[cfg(target_os = "linux")]
+mod limits;
+mod overlay;
+mod pin;
+mod project;
+mod server;
+mod settings;
+mod writing;
