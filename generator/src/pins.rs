@@ -79,7 +79,6 @@ impl Pins {
     pub fn parse(text: &Text) -> Result<Self, Diagnostic> {
         check_format(text, FORMAT)?;
         text.toml()
-            .map_err(|error| error.help("restore the file from version control"))
     }
 
     /// Fails if `file` is pinned and its text no longer has the pinned checksum.

@@ -59,9 +59,41 @@ impl Text {
             let before = error.span().and_then(|span| self.content.get(..span.start));
             let line = before.map_or(1, line_at_end);
             let at = Location::file(format_args!("{}:{line}", self.location));
-            Diagnostic::error(&at, error.message())
+            self.explain(Diagnostic::error(&at, error.message()), line)
         })
     }
+
+    /// Adds to a parser's error at `line` what is hard to see in an editor, or else the line itself.
+    pub fn explain(&self, error: Diagnostic, line: usize) -> Diagnostic {
+        let lines = (1..=line).zip(self.content.lines());
+        let near: Vec<_> = lines.skip(line.saturating_sub(3)).collect();
+        let cause = near
+            .iter()
+            .rev()
+            .find_map(|&(number, text)| Some(format!("line {number} {}", slip(text)?)));
+        match (cause, near.last()) {
+            (Some(cause), _) => error.help(cause),
+            (None, Some((number, text))) if text.len() <= 120 => {
+                error.help(format!("line {number} is `{text}`"))
+            }
+            _ => error,
+        }
+    }
+}
+
+/// What a copy from a web page, a chat or a merge leaves in a line.
+fn slip(line: &str) -> Option<&'static str> {
+    Some(match line.trim_start() {
+        line if line.starts_with("```") => "is a Markdown fence: delete it",
+        line if line.starts_with("<<<<<<<") || line.starts_with("=======") => {
+            "is part of a merge conflict: resolve it"
+        }
+        line if line.starts_with("//") || line.starts_with("/*") => {
+            "is a JavaScript comment: delete it"
+        }
+        _ if line.contains('\u{a0}') => "has a no-break space: retype it as a plain one",
+        _ => return None,
+    })
 }
 
 fn line_at_end(text: &str) -> usize {

@@ -60,25 +60,47 @@ pub(super) fn parse(text: &Text) -> Result<Value, Diagnostics> {
         check_brackets(text)?;
         check_anchors(text)?;
         node.deserialize(serde_yaml::Deserializer::from_str(content))
-            .map_err(|error| format!("invalid YAML: {error}"))
+            .map_err(|error| yaml_error(text, &error))
     } else {
         let mut json = serde_json::Deserializer::from_str(content);
         let tree = node
             .deserialize(&mut json)
             .and_then(|tree| json.end().map(|()| tree));
-        tree.map_err(|error| format!("invalid JSON: {error}"))
+        tree.map_err(|error| {
+            text.explain(
+                Diagnostic::error(at, format!("invalid JSON: {error}")),
+                error.line(),
+            )
+        })
     };
     match parsed {
         Ok(tree) if !builder.problems.has_errors() => return Ok(tree),
-        Err(message) if message.ends_with("repetition limit exceeded") => {
-            builder.problems.push(builder.too_many_values())
-        }
-        Err(message) if !message.contains(STOPPED) => {
-            builder.problems.push(Diagnostic::error(at, message))
-        }
+        Err(error) if !error.message.contains(STOPPED) => builder.problems.push(error),
         _ => {}
     }
     Err(builder.problems)
+}
+
+fn yaml_error(text: &Text, error: &serde_yaml::Error) -> Diagnostic {
+    let problem = Diagnostic::error(&text.location, format!("invalid YAML: {error}"));
+    match error.location() {
+        Some(place) if text.content.as_bytes().get(place.index()) == Some(&b'\t') => {
+            problem.help("indent with spaces: YAML forbids tabs")
+        }
+        Some(place) => text.explain(problem, place.line()),
+        None if problem.message.ends_with("repetition limit exceeded") => {
+            too_many_values(&text.location)
+        }
+        None => problem,
+    }
+}
+
+fn too_many_values(at: &Location) -> Diagnostic {
+    Diagnostic::error(
+        at,
+        "with any aliases expanded, the document is past the limit on its number of values",
+    )
+    .help("share repeated parts with `$ref`")
 }
 
 fn too_deep(at: &Location) -> Diagnostic {
@@ -158,17 +180,7 @@ impl Builder<'_> {
             self.allowance = left;
             return Ok(());
         }
-        Err(self.stop(self.too_many_values()))
-    }
-
-    fn too_many_values(&self) -> Diagnostic {
-        let message = match self.yaml {
-            true => {
-                "with its aliases expanded, the document is past the limit on its number of values"
-            }
-            false => "the document is past the limit on its number of values",
-        };
-        Diagnostic::error(self.root, message).help("share repeated parts with `$ref`")
+        Err(self.stop(too_many_values(self.root)))
     }
 
     /// Builds the object from `entries[first..]`.

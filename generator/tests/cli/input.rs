@@ -83,7 +83,7 @@ fn yaml_means_what_its_writer_meant() {
 #[test]
 fn what_is_not_a_document_is_named() {
     let project = Project::new();
-    let cases: [(&[u8], &[&str]); 14] = [
+    let cases: [(&[u8], &[&str]); 17] = [
         (b" \n", &["the file is empty"]),
         (
             b"\n<!DOCTYPE html><title>502</title>",
@@ -100,12 +100,24 @@ fn what_is_not_a_document_is_named() {
         ),
         (
             b"openapi: 3.1.0\ninfo:\n\ttitle: x",
-            &["invalid YAML", "line 3"],
+            &["invalid YAML", "line 3", "YAML forbids tabs"],
         ),
         (b"openapi: 3.1.0\ninfo: caf\xe9", &["line 2 is not UTF-8"]),
         (
             br#"{"paths": {"/a": {}, "/a": {}}, "x": [{"b": 1, "b": 1}]}"#,
             &["key `/a` is repeated", "#/paths/~1a", "#/x/0/b"],
+        ),
+        (
+            b"```yaml\nopenapi: 3.1.0\n```",
+            &["line 1 is a Markdown fence"],
+        ),
+        (
+            b"// Saved\n{\n  \"openapi\": \"3.1.0\"\n}",
+            &["line 1 is a JavaScript comment"],
+        ),
+        (
+            b"openapi:\xc2\xa03.1.0\ninfo: {}",
+            &["line 1 has a no-break space"],
         ),
         (b"responses: {200: a, '200': b}", &["key `200` is repeated"]),
         (
