@@ -39,6 +39,8 @@ pub(crate) struct Shared {
     pub transport: Transport,
     pub keyring: Keyring,
     pub limiter: Limiter,
+    #[cfg(feature = "ws")]
+    pub sockets: crate::ws::Ceilings,
     sweeps: Sweeps,
     max_wait: Option<Duration>,
 }
@@ -46,7 +48,16 @@ pub(crate) struct Shared {
 impl Engine {
     /// Makes a call. Only a 2xx answer is `Ok`. The call takes its place in line now, and starts when first polled.
     pub fn execute(self, request: Request) -> BoxFuture<Result<Response<Bytes>, Error>> {
-        let (operation, ticket) = (request.operation, Ticket::next());
+        self.execute_as(request, Ticket::next())
+    }
+
+    /// Makes a call with a place in line that was taken earlier, and that no other call is using.
+    pub(crate) fn execute_as(
+        self,
+        request: Request,
+        ticket: Ticket,
+    ) -> BoxFuture<Result<Response<Bytes>, Error>> {
+        let operation = request.operation;
         let span = tracing::info_span!(
             "call",
             operation = operation.id,

@@ -50,6 +50,8 @@ pub enum ErrorKind {
     Transport,
     /// A bucket on the server was empty, and the call could wait no longer.
     RateLimited,
+    /// The account or address has all the sockets or subscriptions that it may.
+    Ceiling,
     /// The server answered with any other status outside 2xx.
     Status,
     /// The reply is too large or does not fit the document.

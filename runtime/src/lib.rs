@@ -19,6 +19,8 @@ mod nexus;
 mod operation;
 mod retry;
 mod transport;
+#[cfg(feature = "ws")]
+pub mod ws;
 
 pub use self::{
     auth::{HmacKey, Signable},
@@ -49,4 +51,12 @@ pub mod prelude {
         message::Response,
         operation::Bucket,
     };
+}
+
+/// Without the `ws` feature a generated client has no sockets.
+#[cfg(not(feature = "ws"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! sockets {
+    ($($payloads:tt)*) => {};
 }

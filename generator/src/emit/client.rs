@@ -27,6 +27,7 @@ pub(super) fn emit(api: &Api) -> TokenStream {
     } else {
         for_base_url(&api.servers)
     };
+    let sockets = super::sockets::emit(api);
     quote! {
         use nexusgen_runtime as rt;
         pub use nexusgen_runtime::prelude::*;
@@ -59,6 +60,8 @@ pub(super) fn emit(api: &Api) -> TokenStream {
                 &self.0
             }
         }
+
+        #sockets
     }
 }
 

@@ -7,6 +7,7 @@ mod ops;
 mod print;
 mod reply;
 mod request;
+mod sockets;
 pub mod types;
 
 use std::num::NonZero;

@@ -152,6 +152,10 @@ impl Settings {
             transport,
             keyring,
             limiter,
+            #[cfg(feature = "ws")]
+            sockets: same_owner
+                .map(|other| other.sockets.clone())
+                .unwrap_or_default(),
             sweeps,
             max_wait,
         })))

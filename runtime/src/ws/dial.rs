@@ -1,0 +1,186 @@
+//! Opens a connection through the engine's own HTTP client, so that its proxy and TLS settings apply.
+
+use std::time::SystemTime;
+
+use reqwest::{
+    StatusCode, Upgraded,
+    header::{self, HeaderMap, HeaderValue},
+};
+use serde::Deserialize;
+use tokio_tungstenite::{
+    WebSocketStream,
+    tungstenite::{
+        handshake::{client::generate_key, derive_accept_key},
+        protocol::{Role, WebSocketConfig},
+    },
+};
+
+use super::{ceilings, driver::Dial, session::lost};
+use crate::{
+    Bucket, Engine, Error, ErrorKind, Method, Operation, Outcome, Request, Response, Scheme,
+    error::Refusal, gate::Ticket, model::Secret,
+};
+
+const MAX_MESSAGE_BYTES: usize = 4 << 20;
+/// tungstenite zeroes this much before each read, so its default of 128 KiB would cost more than a lone frame does.
+const READ_BUFFER_BYTES: usize = 16 << 10;
+
+static MINT_TOKEN: Operation = Operation {
+    id: "createWsToken",
+    method: Method::Post,
+    path: "/ws/token",
+    weight: 1,
+    bucket: Bucket::Request,
+    security: &[
+        &[Scheme::Hmac],
+        &[Scheme::Agent],
+        &[Scheme::Bearer("bearerAuth")],
+    ],
+    networks: &[],
+};
+static WS: Operation = upgrade("connectWebSocket", "/ws");
+static STREAM: Operation = upgrade("connectStream", "/stream");
+
+const fn upgrade(id: &'static str, path: &'static str) -> Operation {
+    Operation {
+        id,
+        method: Method::Get,
+        path,
+        weight: 0,
+        bucket: Bucket::Ip,
+        security: &[],
+        networks: &[],
+    }
+}
+
+pub(super) enum Dialer {
+    /// Every token is minted with the socket's own place in line. Behind a long queue of reads, a reconnect could
+    /// outlast the grace period of cancel-on-disconnect.
+    Ws(Engine, Ticket),
+    Stream(Engine),
+}
+
+impl Dial for Dialer {
+    type Io = Upgraded;
+
+    async fn dial(&self) -> Result<WebSocketStream<Upgraded>, Error> {
+        let (engine, operation, token) = match self {
+            Self::Ws(engine, ticket) => (engine, &WS, Some(mint_token(engine, *ticket).await?)),
+            Self::Stream(engine) => (engine, &STREAM, None),
+        };
+        let token = token.as_ref().map(Secret::expose);
+        handshake(engine, operation.path, token)
+            .await
+            .map_err(|error| error.during(operation))
+    }
+
+    /// A 401 at the upgrade is about one token, and the next may do. A 401 for a token is about the credential.
+    fn is_hopeless(&self, error: &Error) -> bool {
+        match error.status() {
+            Some(StatusCode::FORBIDDEN | StatusCode::UPGRADE_REQUIRED) => true,
+            Some(StatusCode::UNAUTHORIZED) => error
+                .operation()
+                .is_none_or(|operation| operation.id != WS.id),
+            _ => error.kind() == ErrorKind::Invalid,
+        }
+    }
+
+    fn frame_rate(&self) -> u32 {
+        let (Self::Ws(engine, _) | Self::Stream(engine)) = self;
+        ceilings::frame_rate(engine.tier())
+    }
+}
+
+async fn mint_token(engine: &Engine, ticket: Ticket) -> Result<Secret, Error> {
+    #[derive(Deserialize)]
+    struct Minted {
+        token: Secret,
+    }
+
+    let reply = engine
+        .clone()
+        .execute_as(Request::new(&MINT_TOKEN), ticket)
+        .await?;
+    match serde_json::from_slice::<Minted>(&reply.body) {
+        Ok(minted) => Ok(minted.token),
+        // Serde's message could quote the token.
+        Err(_) => Err(Error::decode(
+            &MINT_TOKEN,
+            reply,
+            "it has no `token` string",
+        )),
+    }
+}
+
+/// The opening handshake of RFC 6455, section 4.1.
+async fn handshake(
+    engine: &Engine,
+    path: &str,
+    token: Option<&str>,
+) -> Result<WebSocketStream<Upgraded>, Error> {
+    let key = generate_key();
+    let fields = [
+        (header::CONNECTION, "Upgrade"),
+        (header::UPGRADE, "websocket"),
+        (header::SEC_WEBSOCKET_VERSION, "13"),
+        (header::SEC_WEBSOCKET_KEY, &key),
+    ];
+    let headers: HeaderMap = fields
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, HeaderValue::from_str(value).ok()?)))
+        .collect();
+    let query = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(token.map(|token| ("token", token)))
+        .finish();
+
+    let reply = engine.upgrade(path, &query, headers).await?;
+    if reply.status() != StatusCode::SWITCHING_PROTOCOLS {
+        return Err(refused(engine, reply, token).await);
+    }
+    let accept = reply.headers().get(header::SEC_WEBSOCKET_ACCEPT);
+    if accept.is_none_or(|accept| *accept != derive_accept_key(key.as_bytes())) {
+        return Err(
+            lost("the server's answer is not a WebSocket handshake").with_outcome(Outcome::Unknown)
+        );
+    }
+    let io = reply.upgrade().await.map_err(|cause| {
+        lost("the connection failed during the upgrade")
+            .with_outcome(Outcome::Unknown)
+            .with_source(cause.without_url())
+    })?;
+    let config = WebSocketConfig::default()
+        .read_buffer_size(READ_BUFFER_BYTES)
+        .max_write_buffer_size(MAX_MESSAGE_BYTES)
+        .max_frame_size(Some(MAX_MESSAGE_BYTES))
+        .max_message_size(Some(MAX_MESSAGE_BYTES));
+    Ok(WebSocketStream::from_raw_socket(io, Role::Client, Some(config)).await)
+}
+
+async fn refused(engine: &Engine, mut http: reqwest::Response, token: Option<&str>) -> Error {
+    let body = engine
+        .0
+        .transport
+        .read_body(&mut http)
+        .await
+        .unwrap_or_default();
+    let reply = Response {
+        status: http.status(),
+        headers: http.headers().clone(),
+        body,
+    };
+    let now = SystemTime::now();
+    let refusal = Refusal::read(&reply, now);
+    let why = refusal.describe(&reply, token.into_iter(), now);
+    let error = match refusal.code.as_deref() {
+        Some("ws_conn_limit_exceeded") => Error::new(
+            ErrorKind::Ceiling,
+            format_args!(
+                "{why}; this address or account has all the sockets that it may, so close one"
+            ),
+        ),
+        _ => Error::new(ErrorKind::Status, why),
+    };
+    error
+        .with_outcome(Outcome::Refused)
+        .with_reply(reply, refusal)
+}

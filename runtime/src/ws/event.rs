@@ -1,0 +1,163 @@
+//! What a `/ws` socket yields.
+
+use std::{fmt::Debug, ops::Range};
+
+use serde::{Deserialize, de::DeserializeOwned};
+
+use super::{Channel, Json, inbox::Item};
+use crate::Error;
+
+/// The API document's types for the payloads whose shape is known. A generated crate implements it.
+pub trait Payloads: Clone + Debug + 'static {
+    /// A public trade.
+    type Trade: DeserializeOwned + Clone + Debug + Send;
+    /// A market's ticker.
+    type Ticker: DeserializeOwned + Clone + Debug + Send;
+    /// A warning of liquidation, or the news of one.
+    type Liquidation: DeserializeOwned + Clone + Debug + Send;
+}
+
+/// Something that happened on a [`Socket`](super::Socket).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event<P: Payloads> {
+    /// The next event of a channel. None comes twice or out of order, and none is left out without a `Gap`.
+    Update(Update<P>),
+    /// The channel is live for the first time. State read over REST from now on misses nothing.
+    Subscribed(Channel),
+    /// Events of the channel are lost, and it is live again: now is the time to read its state over REST.
+    Gap {
+        /// The channel.
+        channel: Channel,
+        /// Why they are lost.
+        cause: GapCause,
+    },
+    /// The connection was lost, or an attempt to restore it failed. Another attempt follows.
+    Disconnected(Error),
+    /// There is a connection again. Each channel goes on from its last event.
+    Reconnected,
+    /// The message of an `error` frame. The connection stays open.
+    ServerError(String),
+    /// A frame that this client does not understand.
+    Unknown(Json),
+    /// This many `ServerError` and `Unknown` events found the buffer full.
+    Skipped(u64),
+}
+
+/// Why events of a channel are lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GapCause {
+    /// The server no longer had them: the outage was too long, or the consumer too slow.
+    OutOfSync,
+    /// The server began numbering the channel anew.
+    Restarted,
+}
+
+/// One event of a channel.
+#[derive(Clone, Debug)]
+pub struct Update<P: Payloads> {
+    /// The channel.
+    pub channel: Channel,
+    /// The event's number in the channel. It rises, not always by one, until a [`GapCause::Restarted`].
+    pub seq: u64,
+    /// What happened.
+    pub payload: Payload<P>,
+    json: Json,
+    engine: Option<Range<usize>>,
+}
+
+impl<P: Payloads> Update<P> {
+    /// The payload as it came, with whatever its type leaves out.
+    pub fn json(&self) -> &Json {
+        &self.json
+    }
+
+    /// Where the event stands in the matching engine's own order, if the server said.
+    pub fn engine(&self) -> Option<EngineStamp> {
+        serde_json::from_str(&self.json.frame()[self.engine.clone()?]).ok()
+    }
+}
+
+/// The content of an [`Update`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Payload<P: Payloads> {
+    /// From [`Channel::Trades`].
+    Trade(P::Trade),
+    /// From [`Channel::Ticker`].
+    Ticker(Box<P::Ticker>),
+    /// From [`Channel::Liquidations`].
+    Liquidation(Box<P::Liquidation>),
+    /// From a channel whose shape Nexus has not published, or a payload that does not fit its type.
+    Json(Json),
+}
+
+/// The matching engine's mark on an event, which orders events across channels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+pub struct EngineStamp {
+    /// Rises each time the engine starts.
+    pub epoch: u64,
+    /// The event's number within the epoch.
+    pub sequence: u64,
+    /// When the engine sent it, in Unix milliseconds, or 0 if unknown.
+    #[serde(default)]
+    pub emitted_at: u64,
+}
+
+/// An event while it waits for the consumer, who pays for decoding it. The driver thus stays quick and not generic.
+#[derive(Debug)]
+pub(super) enum Queued {
+    Update {
+        channel: Channel,
+        seq: u64,
+        json: Json,
+        engine: Option<Range<usize>>,
+    },
+    /// The channel is live: for the first time, or after a gap.
+    Live(Channel, Option<GapCause>),
+    ServerError(String),
+    Unknown(Json),
+}
+
+impl<P: Payloads> Event<P> {
+    pub(super) fn decode(item: Item<Queued>) -> Result<Self, Error> {
+        Ok(match item {
+            Item::Data(Queued::Update {
+                channel,
+                seq,
+                json,
+                engine,
+            }) => Self::Update(Update {
+                payload: Payload::decode(&channel, &json),
+                channel,
+                seq,
+                json,
+                engine,
+            }),
+            Item::Data(Queued::Live(channel, None)) => Self::Subscribed(channel),
+            Item::Data(Queued::Live(channel, Some(cause))) => Self::Gap { channel, cause },
+            Item::Data(Queued::ServerError(message)) => Self::ServerError(message),
+            Item::Data(Queued::Unknown(frame)) => Self::Unknown(frame),
+            Item::Disconnected(cause) => Self::Disconnected(cause),
+            Item::Reconnected => Self::Reconnected,
+            Item::Skipped(frames) => Self::Skipped(frames),
+            Item::Failed(error) => return Err(error),
+        })
+    }
+}
+
+impl<P: Payloads> Payload<P> {
+    fn decode(channel: &Channel, json: &Json) -> Self {
+        let typed = match channel {
+            Channel::Trades(_) => json.parse().map(Self::Trade),
+            Channel::Ticker(_) => json.parse().map(Self::Ticker),
+            Channel::Liquidations => json.parse().map(Self::Liquidation),
+            _ => return Self::Json(json.clone()),
+        };
+        typed.unwrap_or_else(|error| {
+            tracing::warn!(%channel, %error, "a payload does not fit its type, so it is passed on as JSON");
+            Self::Json(json.clone())
+        })
+    }
+}

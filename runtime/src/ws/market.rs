@@ -1,0 +1,160 @@
+//! What a `/stream` socket yields.
+
+use rust_decimal::Decimal;
+use serde::{Deserialize, Deserializer};
+
+use super::{Json, Payloads, inbox::Item};
+use crate::{
+    Error,
+    model::{AsString, support::Codec},
+};
+
+/// Something that happened on a [`MarketStream`](super::MarketStream).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum MarketEvent<P: Payloads> {
+    /// A market's book, which replaces the one before.
+    Book(Book),
+    /// A public trade.
+    Trade {
+        /// The market.
+        market_id: String,
+        /// The trade.
+        trade: P::Trade,
+    },
+    /// A market stopped taking orders.
+    Halted {
+        /// The market.
+        market_id: String,
+        /// Why, if the server said.
+        reason: Option<String>,
+        /// When, in Unix milliseconds.
+        timestamp: i64,
+    },
+    /// A market takes orders again.
+    Resumed {
+        /// The market.
+        market_id: String,
+        /// Since when, in Unix milliseconds.
+        timestamp: i64,
+    },
+    /// Events are lost. The next book makes up for its own; trades and halts must be read over REST.
+    Gap(MarketGap),
+    /// The connection was lost, or an attempt to restore it failed. Another attempt follows, and then a `Gap`.
+    Disconnected(Error),
+    /// A frame that this client does not understand.
+    Unknown(Json),
+}
+
+/// Why events of a [`MarketStream`](super::MarketStream) are lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MarketGap {
+    /// There is a connection again, and nobody knows what passed while there was none.
+    Reconnected,
+    /// The server left events out.
+    Server {
+        /// How many, over all channels.
+        missed: u64,
+    },
+    /// Events found the buffer full.
+    SlowConsumer {
+        /// How many.
+        missed: u64,
+    },
+}
+
+/// The best levels of a market's order book.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct Book {
+    /// The market.
+    #[serde(skip)]
+    pub market_id: String,
+    /// The buying side.
+    pub bids: Vec<BookLevel>,
+    /// The selling side.
+    pub asks: Vec<BookLevel>,
+    /// Higher in a later book, not always by one. The REST book has it as `nonce`.
+    pub sequence: u64,
+}
+
+/// The orders that rest at one price.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub struct BookLevel {
+    /// The price.
+    #[serde(deserialize_with = "decimal")]
+    pub price: Decimal,
+    /// Their size together.
+    #[serde(deserialize_with = "decimal")]
+    pub quantity: Decimal,
+    /// How many there are.
+    pub order_count: u32,
+}
+
+fn decimal<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Decimal, D::Error> {
+    <AsString as Codec<Decimal>>::read(deserializer)
+}
+
+/// Any frame. Serde's tagged enums would copy the whole of it before looking at the tag.
+#[derive(Deserialize)]
+struct Frame<Trade> {
+    r#type: Kind,
+    market_id: Option<String>,
+    book: Option<Book>,
+    trade: Option<Trade>,
+    reason: Option<String>,
+    timestamp: Option<i64>,
+    missed: Option<u64>,
+}
+
+#[derive(Deserialize)]
+enum Kind {
+    BookUpdate,
+    Trade,
+    MarketHalted,
+    MarketResumed,
+    #[serde(rename = "gap")]
+    Gap,
+}
+
+impl<P: Payloads> MarketEvent<P> {
+    pub(super) fn decode(item: Item<Json>) -> Result<Self, Error> {
+        Ok(match item {
+            Item::Data(frame) => Self::typed(&frame).unwrap_or(Self::Unknown(frame)),
+            Item::Disconnected(cause) => Self::Disconnected(cause),
+            Item::Reconnected => Self::Gap(MarketGap::Reconnected),
+            Item::Skipped(missed) => Self::Gap(MarketGap::SlowConsumer { missed }),
+            Item::Failed(error) => return Err(error),
+        })
+    }
+
+    fn typed(json: &Json) -> Option<Self> {
+        let frame: Frame<P::Trade> = json
+            .parse()
+            .inspect_err(|error| tracing::warn!(%error, "a frame is not understood, so it is passed on as it came"))
+            .ok()?;
+        Some(match frame.r#type {
+            Kind::BookUpdate => Self::Book(Book {
+                market_id: frame.market_id?,
+                ..frame.book?
+            }),
+            Kind::Trade => Self::Trade {
+                market_id: frame.market_id?,
+                trade: frame.trade?,
+            },
+            Kind::MarketHalted => Self::Halted {
+                market_id: frame.market_id?,
+                reason: frame.reason,
+                timestamp: frame.timestamp?,
+            },
+            Kind::MarketResumed => Self::Resumed {
+                market_id: frame.market_id?,
+                timestamp: frame.timestamp?,
+            },
+            Kind::Gap => Self::Gap(MarketGap::Server {
+                missed: frame.missed?,
+            }),
+        })
+    }
+}

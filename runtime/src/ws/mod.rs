@@ -1,0 +1,36 @@
+//! The exchange's two WebSockets, as streams of events that outlive their connections.
+//!
+//! A [`Socket`] follows market and account channels on `/ws`, and resumes each where it left off. A [`MarketStream`]
+//! follows public market data on `/stream`, which has no replay. Both keep to the server's ceilings, reconnect by
+//! themselves, and say so whenever an event is lost.
+
+// From the wire inwards: `dial` opens a connection and `driver` moves its frames. `session` decides what to send and
+// when to reconnect, with no I/O and no clock. `subscriptions` (`/ws`) and `broadcast` (`/stream`) are its protocols.
+mod broadcast;
+mod ceilings;
+mod channel;
+mod dial;
+mod driver;
+mod event;
+mod frame;
+mod generated;
+mod inbox;
+mod json;
+mod market;
+mod pacer;
+mod redial;
+mod session;
+mod socket;
+mod subscription;
+mod subscriptions;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use self::ceilings::Ceilings;
+pub use self::{
+    channel::{Channel, StreamChannel},
+    event::{EngineStamp, Event, GapCause, Payload, Payloads, Update},
+    json::Json,
+    market::{Book, BookLevel, MarketEvent, MarketGap},
+    socket::{MarketStream, Socket},
+};

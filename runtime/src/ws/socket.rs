@@ -1,0 +1,133 @@
+//! The two sockets, as their consumers hold them.
+
+use std::{
+    fmt,
+    future::poll_fn,
+    marker::PhantomData,
+    pin::Pin,
+    task::{Context, Poll},
+    time::Duration,
+};
+
+use futures_core::Stream;
+
+use super::{
+    Channel, Event, MarketEvent, Payloads, StreamChannel, broadcast::Broadcast, dial::Dialer,
+    driver::Handle, subscriptions::Subscriptions,
+};
+use crate::{Engine, Error, Request, gate::Ticket, nexus::RATE_LIMIT_STATUS};
+
+/// Market and account channels on `/ws`, resumed after every cut. Dropping it closes the connection.
+///
+/// An `Err` is a channel that could not be subscribed to, and the stream goes on; or a refusal that rules out
+/// reconnecting, such as a revoked key, and the stream ends after it.
+#[must_use = "dropping a socket closes it"]
+pub struct Socket<P> {
+    handle: Handle<Subscriptions>,
+    engine: Engine,
+    payloads: PhantomData<fn() -> P>,
+}
+
+/// Public books, trades and halts on `/stream`, reconnected after every cut. Dropping it closes the connection.
+///
+/// An `Err` is a refusal that rules out reconnecting, and the stream ends after it.
+#[must_use = "dropping a socket closes it"]
+pub struct MarketStream<P> {
+    handle: Handle<Broadcast>,
+    payloads: PhantomData<fn() -> P>,
+}
+
+impl Engine {
+    /// Opens `/ws` with payload types of your choice. A generated client's `connect_web_socket` calls this.
+    pub async fn open_socket<P: Payloads>(
+        &self,
+        channels: impl IntoIterator<Item = Channel>,
+    ) -> Result<Socket<P>, Error> {
+        let (channels, ticket) = (Vec::from_iter(channels), Ticket::next());
+        channels.iter().try_for_each(Channel::check)?;
+        // The ceilings depend on the tier, which this free call reports. If it fails, Pro's apply.
+        let status = Request {
+            max_wait: Some(Duration::ZERO),
+            ..Request::new(&RATE_LIMIT_STATUS)
+        };
+        _ = self.clone().execute(status).await;
+
+        let mut subscriptions = Subscriptions::new(self.0.sockets.clone(), self.tier())?;
+        for channel in channels {
+            subscriptions.subscribe(channel, self.tier())?;
+        }
+        let handle = Handle::connect(subscriptions, Dialer::Ws(self.clone(), ticket)).await?;
+        Ok(Socket {
+            handle,
+            engine: self.clone(),
+            payloads: PhantomData,
+        })
+    }
+
+    /// Opens `/stream` with payload types of your choice. A generated client's `connect_stream` calls this.
+    pub async fn open_stream<P: Payloads>(
+        &self,
+        channels: impl IntoIterator<Item = StreamChannel>,
+    ) -> Result<MarketStream<P>, Error> {
+        let broadcast = Broadcast::new(channels)?;
+        let handle = Handle::connect(broadcast, Dialer::Stream(self.clone())).await?;
+        Ok(MarketStream {
+            handle,
+            payloads: PhantomData,
+        })
+    }
+}
+
+impl<P> Socket<P> {
+    /// Adds a channel, connected or not. [`Event::Subscribed`] says when it is live. A repeat does nothing.
+    ///
+    /// Fails with [`ErrorKind::Ceiling`](crate::ErrorKind::Ceiling) if the client's sockets already hold all the
+    /// subscriptions that its tier allows.
+    pub fn subscribe(&self, channel: Channel) -> Result<(), Error> {
+        let tier = self.engine.tier();
+        self.handle
+            .change(|subscriptions| subscriptions.subscribe(channel, tier))
+    }
+
+    /// Drops a channel and frees its place at once. Events that had already arrived are still yielded.
+    pub fn unsubscribe(&self, channel: &Channel) {
+        self.handle
+            .change(|subscriptions| subscriptions.unsubscribe(channel));
+    }
+}
+
+/// What both sockets do alike, given the type of their events.
+macro_rules! event_stream {
+    ($socket:ident, $event:ident) => {
+        impl<P: Payloads> $socket<P> {
+            /// The next event. It is safe to cancel, as in `select!`: no event is lost.
+            pub async fn next(&mut self) -> Option<Result<$event<P>, Error>> {
+                poll_fn(|cx| Pin::new(&mut *self).poll_next(cx)).await
+            }
+
+            /// Closes the connection and waits, a second at most, until the server has let go of it.
+            pub async fn close(self) {
+                self.handle.close().await;
+            }
+        }
+
+        impl<P: Payloads> Stream for $socket<P> {
+            type Item = Result<$event<P>, Error>;
+
+            fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+                self.handle
+                    .poll_item(cx)
+                    .map(|item| item.map($event::decode))
+            }
+        }
+
+        impl<P> fmt::Debug for $socket<P> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($socket)).finish_non_exhaustive()
+            }
+        }
+    };
+}
+
+event_stream!(Socket, Event);
+event_stream!(MarketStream, MarketEvent);

@@ -1,0 +1,190 @@
+//! One channel of `/ws`: where it stands, and what must be asked for so that no event is missed.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{
+    Channel, GapCause,
+    ceilings::Slot,
+    frame::{self, Op},
+};
+
+/// The wait for the first acknowledgement. It doubles with each try, up to eight times this.
+const ACK_TIMEOUT: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Phase {
+    /// A frame must be sent.
+    Due,
+    Sent {
+        at: Instant,
+        since: Option<u64>,
+    },
+    Live,
+}
+
+/// What the consumer is told when the channel is next live.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum News {
+    Joined,
+    Gap(GapCause),
+}
+
+#[derive(Debug)]
+pub(super) struct Subscription {
+    pub channel: Channel,
+    pub phase: Phase,
+    /// Frames sent since the last answer.
+    pub tries: u32,
+    /// `None` while the channel is being left.
+    slot: Option<Slot>,
+    /// Every event up to this one is delivered, or came before the join.
+    cursor: Option<u64>,
+    news: Option<News>,
+    /// A snapshot describes the past, so its `seq` need not be above the cursor.
+    in_snapshot: bool,
+    /// An event may have been passed over on this connection, so later ones must be too until a replay starts.
+    is_deaf: bool,
+    /// Subscribes on this connection that have had no acknowledgement.
+    unanswered: u32,
+    /// How many of the acknowledgements to come may be for a subscribe without `since`, which starts no replay.
+    without_replay: u32,
+}
+
+impl Subscription {
+    /// A channel that is not wanted yet.
+    pub fn new(channel: Channel) -> Self {
+        Self {
+            channel,
+            phase: Phase::Due,
+            tries: 0,
+            slot: None,
+            cursor: None,
+            news: None,
+            in_snapshot: false,
+            is_deaf: false,
+            unanswered: 0,
+            without_replay: 0,
+        }
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.slot.is_some()
+    }
+
+    pub fn has_been_live(&self) -> bool {
+        self.news != Some(News::Joined)
+    }
+
+    /// Whether the server can know of it on this connection.
+    pub fn is_asked_for(&self) -> bool {
+        self.phase != Phase::Due || self.unanswered > 0 || self.is_deaf
+    }
+
+    /// Whether an `unsubscribed` is the last word, and not the answer to an older frame that a subscribe followed.
+    pub fn is_left_once_answered(&self) -> bool {
+        !self.is_wanted() && (self.unanswered == 0 || self.tries > 1)
+    }
+
+    pub fn join(&mut self, slot: Slot) {
+        (self.slot, self.news, self.cursor) = (Some(slot), Some(News::Joined), None);
+        (self.phase, self.tries) = (Phase::Due, 0);
+    }
+
+    pub fn leave(&mut self) {
+        (self.slot, self.tries) = (None, 0);
+        self.interrupt();
+    }
+
+    /// Stops listening, and asks again from the cursor.
+    pub fn interrupt(&mut self) {
+        (self.phase, self.is_deaf) = (Phase::Due, true);
+    }
+
+    /// What follows the cursor cannot be had, so the channel starts afresh.
+    pub fn lose(&mut self, cause: GapCause) {
+        self.cursor = None;
+        self.news.get_or_insert(News::Gap(cause));
+        self.interrupt();
+    }
+
+    pub fn handle_loss(&mut self) {
+        // A try that the cut interrupted says nothing about the channel.
+        self.tries -= u32::from(matches!(self.phase, Phase::Sent { .. }));
+        (
+            self.phase,
+            self.is_deaf,
+            self.unanswered,
+            self.without_replay,
+        ) = (Phase::Due, false, 0, 0);
+    }
+
+    /// The frame that is due, which counts as sent.
+    pub fn frame(&mut self, now: Instant) -> String {
+        self.tries = self.tries.saturating_add(1);
+        self.phase = Phase::Sent {
+            at: now,
+            since: self.cursor,
+        };
+        if !self.is_wanted() {
+            return frame::outgoing(Op::Unsubscribe, &self.channel, None);
+        }
+        self.unanswered += 1;
+        if self.cursor.is_none() {
+            self.without_replay = self.unanswered;
+        }
+        frame::outgoing(Op::Subscribe, &self.channel, self.cursor)
+    }
+
+    /// When the frame that was sent counts as dropped.
+    pub fn retry_at(&self) -> Option<Instant> {
+        let Phase::Sent { at, .. } = self.phase else {
+            return None;
+        };
+        Some(at + ACK_TIMEOUT * 2u32.pow(self.tries.min(4) - 1))
+    }
+
+    /// Takes in a `subscribed`. Returns what to tell the consumer, if the channel is live now.
+    pub fn handle_ack(&mut self, seq_at_join: u64) -> Option<News> {
+        let may_lack_replay = self.without_replay > 0;
+        self.without_replay = self.without_replay.saturating_sub(1);
+        self.unanswered = self.unanswered.saturating_sub(1);
+        match (self.phase, self.cursor) {
+            _ if !self.is_wanted() => return None,
+            // It answers an older frame than the one that is needed now.
+            (Phase::Due, _) => self.interrupt(),
+            (_, Some(cursor)) if may_lack_replay && seq_at_join > cursor => self.interrupt(),
+            (
+                Phase::Sent {
+                    since: Some(since), ..
+                },
+                _,
+            ) if !may_lack_replay && seq_at_join < since => {
+                self.lose(GapCause::Restarted);
+            }
+            // On a resume the replay is still to come, so `seq_at_join` must not become the cursor.
+            (_, cursor) => {
+                if cursor.is_none() {
+                    self.cursor = Some(seq_at_join);
+                    self.in_snapshot =
+                        matches!(self.channel, Channel::Positions | Channel::Balances);
+                }
+                (self.phase, self.tries, self.is_deaf) = (Phase::Live, 0, false);
+                return self.news.take();
+            }
+        }
+        None
+    }
+
+    /// Whether the event numbered `seq` is one that the consumer should get next.
+    pub fn wants(&self, seq: u64) -> bool {
+        !self.is_deaf && (self.in_snapshot || self.cursor < Some(seq))
+    }
+
+    pub fn delivered(&mut self, seq: u64) {
+        if self.cursor < Some(seq) {
+            (self.cursor, self.in_snapshot) = (Some(seq), false);
+        }
+    }
+}
