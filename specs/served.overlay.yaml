@@ -158,6 +158,8 @@ actions:
     update: { schema: { type: array, items: { $ref: "#/components/schemas/TierAssignment" } } }
   - target: $.components.responses['Unauthorized', 'InvalidWindow', 'AuthoritativeMarginUnavailable'].content.*
     update: { schema: { $ref: "#/components/schemas/ApiError" } }
+  - target: $.paths.*[?@.tags[0] == 'Trading' || @.operationId == 'fetchOrder' || @.operationId == 'adjustMargin'].responses['400', '404']
+    update: { content: { application/json: { schema: { $ref: "#/components/schemas/ApiError" } } } }
   - target: $.paths['/account/credit', '/api/v1/account/credit'].post.responses
     update:
       "403": { content: { application/json: { schema: { $ref: "#/components/schemas/ApiError" } } } }
@@ -551,6 +553,7 @@ actions:
       DepositResponse: { required: [balance] }
       FaucetResponse: { required: [amount] }
       AgentInfo: { required: [address, label] }
+      LiquidationAlert: { properties: { severity: { title: LiquidationSeverity } } }
       CancelOnDisconnectStatus: { required: [grace_secs] }
       RateLimitStatus:
         properties:
@@ -578,6 +581,7 @@ actions:
         required: [chain_id]
         properties:
           salt: { type: string, description: "The domain's salt, in hex." }
+      BridgeError: { properties: { error: { title: BridgeErrorDetail } } }
       BridgeChainAssets: { required: [chain_id] }
       BridgeAsset: { required: [contract_address], properties: { symbol: { title: BridgeToken } } }
       BridgeDeposit:

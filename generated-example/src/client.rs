@@ -73,3 +73,7 @@ impl std::ops::Deref for Client {
         &self.0
     }
 }
+rt::sockets! {
+    trade : super::types::Trade, ticker : super::types::Ticker, liquidation :
+    super::types::LiquidationEvent
+}

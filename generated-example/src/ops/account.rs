@@ -427,7 +427,7 @@ pub enum FetchOrderError {
     /// `401` The credential was not accepted. A bad key, signature, clock or network all look the same.
     Unauthorized(Box<types::ApiError>),
     /// `404` That market has no such order.
-    NotFound,
+    NotFound(Box<types::ApiError>),
 }
 
 impl FetchOrderError {
@@ -436,7 +436,7 @@ impl FetchOrderError {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
             401 => call::json(reply).ok().map(Self::Unauthorized),
-            404 => Some(Self::NotFound),
+            404 => call::json(reply).ok().map(Self::NotFound),
             _ => None,
         }
     }
@@ -997,13 +997,13 @@ impl std::future::IntoFuture for AdjustMargin {
 #[derive(Debug)]
 pub enum AdjustMarginError {
     /// `400` The amount cannot be moved, or the position is not isolated.
-    BadRequest,
+    BadRequest(Box<types::ApiError>),
     /// `401` The credential was not accepted. A bad key, signature, clock or network all look the same.
     Unauthorized(Box<types::ApiError>),
     /// `403` The call is barred where the caller is. Trying again does not help.
     Forbidden(Box<types::JurisdictionError>),
     /// `404` The account holds no position in that market.
-    NotFound,
+    NotFound(Box<types::ApiError>),
     /// `429` The budget is spent, and the call was not processed.
     TooManyRequests(Box<types::RateLimitError>),
 }
@@ -1013,10 +1013,10 @@ impl AdjustMarginError {
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
-            400 => Some(Self::BadRequest),
+            400 => call::json(reply).ok().map(Self::BadRequest),
             401 => call::json(reply).ok().map(Self::Unauthorized),
             403 => call::json(reply).ok().map(Self::Forbidden),
-            404 => Some(Self::NotFound),
+            404 => call::json(reply).ok().map(Self::NotFound),
             429 => call::json(reply).ok().map(Self::TooManyRequests),
             _ => None,
         }

@@ -134,7 +134,7 @@ impl std::future::IntoFuture for CreateOrder {
 #[derive(Debug)]
 pub enum CreateOrderError {
     /// `400` The order breaks a market rule or lacks margin.
-    BadRequest,
+    BadRequest(Box<types::ApiError>),
     /// `401` The credential was not accepted. A bad key, signature, clock or network all look the same.
     Unauthorized(Box<types::ApiError>),
     /// `403` The call is barred where the caller is. Trying again does not help.
@@ -150,7 +150,7 @@ impl CreateOrderError {
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
-            400 => Some(Self::BadRequest),
+            400 => call::json(reply).ok().map(Self::BadRequest),
             401 => call::json(reply).ok().map(Self::Unauthorized),
             403 => call::json(reply).ok().map(Self::Forbidden),
             409 => call::json(reply).ok().map(Self::Conflict),
@@ -333,7 +333,7 @@ impl std::future::IntoFuture for PreviewOrder {
 #[derive(Debug)]
 pub enum PreviewOrderError {
     /// `400` The order is malformed.
-    BadRequest,
+    BadRequest(Box<types::ApiError>),
     /// `401` The credential was not accepted. A bad key, signature, clock or network all look the same.
     Unauthorized(Box<types::ApiError>),
     /// `429` The budget is spent, and the call was not processed.
@@ -345,7 +345,7 @@ impl PreviewOrderError {
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
-            400 => Some(Self::BadRequest),
+            400 => call::json(reply).ok().map(Self::BadRequest),
             401 => call::json(reply).ok().map(Self::Unauthorized),
             429 => call::json(reply).ok().map(Self::TooManyRequests),
             _ => None,
@@ -395,7 +395,7 @@ pub enum CancelOrderError {
     /// `401` The credential was not accepted. A bad key, signature, clock or network all look the same.
     Unauthorized(Box<types::ApiError>),
     /// `404` That market has no such order.
-    NotFound,
+    NotFound(Box<types::ApiError>),
 }
 
 impl CancelOrderError {
@@ -404,7 +404,7 @@ impl CancelOrderError {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
             401 => call::json(reply).ok().map(Self::Unauthorized),
-            404 => Some(Self::NotFound),
+            404 => call::json(reply).ok().map(Self::NotFound),
             _ => None,
         }
     }
@@ -450,13 +450,13 @@ impl std::future::IntoFuture for EditOrder {
 #[derive(Debug)]
 pub enum EditOrderError {
     /// `400` The change is empty or invalid, or the order cannot be amended.
-    BadRequest,
+    BadRequest(Box<types::ApiError>),
     /// `401` The credential was not accepted. A bad key, signature, clock or network all look the same.
     Unauthorized(Box<types::ApiError>),
     /// `403` The call is barred where the caller is. Trying again does not help.
     Forbidden(Box<types::JurisdictionError>),
     /// `404` That market has no such order.
-    NotFound,
+    NotFound(Box<types::ApiError>),
     /// `429` The budget is spent, and the call was not processed.
     TooManyRequests(Box<types::RateLimitError>),
 }
@@ -466,10 +466,10 @@ impl EditOrderError {
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
-            400 => Some(Self::BadRequest),
+            400 => call::json(reply).ok().map(Self::BadRequest),
             401 => call::json(reply).ok().map(Self::Unauthorized),
             403 => call::json(reply).ok().map(Self::Forbidden),
-            404 => Some(Self::NotFound),
+            404 => call::json(reply).ok().map(Self::NotFound),
             429 => call::json(reply).ok().map(Self::TooManyRequests),
             _ => None,
         }

@@ -132,7 +132,7 @@ model::strings! { BridgeDepositStatus {
 #[derive(Clone, Debug, PartialEq)]
 pub struct BridgeError {
     /// What went wrong.
-    pub error: BridgeErrorError,
+    pub error: BridgeErrorDetail,
 }
 
 model::object! { BridgeError {
@@ -141,7 +141,7 @@ model::object! { BridgeError {
 
 /// What went wrong.
 #[derive(Clone, Debug, PartialEq)]
-pub struct BridgeErrorError {
+pub struct BridgeErrorDetail {
     /// The code to match on.
     pub code: String,
     /// The reason, for people.
@@ -150,7 +150,7 @@ pub struct BridgeErrorError {
     pub details: Option<BTreeMap<String, JsonValue>>,
 }
 
-model::object! { BridgeErrorError {
+model::object! { BridgeErrorDetail {
     code: required "code",
     message: required "message",
     details: optional "details",

@@ -717,7 +717,7 @@ pub struct LiquidationAlert {
     /// The market at risk, or none for the whole cross-margin account.
     pub market_id: Option<String>,
     /// How close it is.
-    pub severity: Severity,
+    pub severity: LiquidationSeverity,
     /// The equity then.
     pub equity: Decimal,
     /// The least equity allowed then.
@@ -747,7 +747,7 @@ impl LiquidationAlert {
     pub fn new(
         account_id: impl Into<String>,
         market_id: Option<String>,
-        severity: Severity,
+        severity: LiquidationSeverity,
         equity: Decimal,
         maintenance_margin: Decimal,
         sequence: i64,
@@ -801,6 +801,25 @@ impl LiquidationEvent {
         self
     }
 }
+
+/// How close it is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum LiquidationSeverity {
+    Warning,
+    Critical,
+    Imminent,
+    Unknown,
+    /// A value that the document does not list.
+    Unlisted(String),
+}
+
+model::strings! { LiquidationSeverity {
+    Warning: "Warning",
+    Critical: "Critical",
+    Imminent: "Imminent",
+    Unknown: "Unknown",
+    ..Unlisted
+} }
 
 /// Whether the order took liquidity or gave it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -1492,25 +1511,6 @@ impl SetMarginModeRequest {
         }
     }
 }
-
-/// How close it is.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Severity {
-    Warning,
-    Critical,
-    Imminent,
-    Unknown,
-    /// A value that the document does not list.
-    Unlisted(String),
-}
-
-model::strings! { Severity {
-    Warning: "Warning",
-    Critical: "Critical",
-    Imminent: "Imminent",
-    Unknown: "Unknown",
-    ..Unlisted
-} }
 
 /// Whether an order buys or sells.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
