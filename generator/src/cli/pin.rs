@@ -43,7 +43,7 @@ pub(super) fn run(source: &Path) -> Result<Verdict, Diagnostics> {
     let text = Text::decode(location, &bytes)?;
     let mut document = Loader::default().parse(&text)?;
     let in_place = url.is_none() && resolve(source).parent() == Some(&resolve(&folder));
-    let overlay = document.tree.get("overlay").is_some() && document.tree.get("actions").is_some();
+    let overlay = in_place && document.tree.get("overlay").is_some();
     if !overlay {
         document.expect_openapi()?;
     }
@@ -170,14 +170,13 @@ fn stored_name(document: &Document, pin: &Pin, text: &Text) -> String {
     };
     let version: String = pin.version.chars().take(40).map(safe).collect();
     let title = slug(document.tree["info"]["title"].as_str().unwrap_or_default());
-    let kind = if pin.overlay { ".overlay" } else { "" };
     let extension = if text.content.trim_start().starts_with('{') {
         "json"
     } else {
         "yaml"
     };
     format!(
-        "{}{kind}.{extension}",
+        "{}.{extension}",
         format!("{title}-{version}").trim_end_matches('-')
     )
 }
