@@ -136,7 +136,7 @@ impl CreateWsTokenError {
     }
 }
 
-/// The cost of opening a socket, which the `ws` feature does.
+/// A socket. It has no method, since the `ws` feature opens it.
 ///
 /// `GET /ws` costs **1** from the **ip** bucket.
 #[derive(Debug)]
@@ -161,7 +161,7 @@ impl ConnectWebSocket {
     };
 }
 
-/// The cost of opening a socket, which the `ws` feature does.
+/// A socket. It has no method, since the `ws` feature opens it.
 ///
 /// `GET /stream` costs **1** from the **ip** bucket.
 #[derive(Debug)]

@@ -14,7 +14,7 @@ pub(super) fn emit(context: &Context<'_>, operation: &Operation) -> TokenStream 
     let (constants, summary) = (constants(operation), summary(context.api, operation));
     if operation.socket {
         let about = paragraphs([
-            doc("The cost of opening a socket, which the `ws` feature does."),
+            doc("A socket. It has no method, since the `ws` feature opens it."),
             summary,
         ]);
         return quote! {

@@ -32,6 +32,12 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
     let found = paths::operations(&source, diagnostics);
     let metered = found.iter().any(|found| cost::has_marker(&found.node));
     let nexus = nexus::is_nexus(&root, metered);
+    if nexus && !metered {
+        let message =
+            "this Nexus document has no rate-limit markers, so calls are not paced by default";
+        let help = "use release 0.8.1 or later, or set limits with `ClientBuilder::limit`";
+        diagnostics.warning(&root.location, message, help);
+    }
     cost::refuse_markers(&root, diagnostics);
     let (networks, servers) = match nexus {
         true => (nexus::networks::lower(&root, diagnostics), Vec::new()),

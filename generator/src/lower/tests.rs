@@ -9,8 +9,14 @@ use crate::settings::Settings;
 const NEXUS: &str = "Nexus Exchange API";
 
 fn lower_paths(title: &str, paths: &str, settings: &Settings) -> (Api, Diagnostics) {
+    // A marker, without which a Nexus document gets a warning.
+    let marked = if title == NEXUS {
+        ", /z: {get: {X-weight: 1, OK}}"
+    } else {
+        ""
+    };
     let text = format!(
-        "openapi: 3.1.0\ninfo: {{title: {title}, version: '1'}}\npaths: {{{paths}}}\n\
+        "openapi: 3.1.0\ninfo: {{title: {title}, version: '1'}}\npaths: {{{paths}{marked}}}\n\
          components: {{securitySchemes: {{key: {{type: apiKey, in: query, name: key}}}}}}"
     );
     let text = text
@@ -321,7 +327,7 @@ fn a_marker_outside_an_operation_is_an_error() {
 }
 
 #[test]
-fn an_undefined_default_scheme_stops_only_a_nexus_client() {
+fn only_a_nexus_document_needs_markers_and_its_default_scheme() {
     for (title, severity) in [(NEXUS, Error), ("Other", Warning)] {
         let document = format!(
             "{{openapi: 3.1.0, info: {{title: {title}}}, security: [{{lost: []}}], paths: {{/a: {{get: {{}}}}}}}}"
@@ -336,6 +342,8 @@ fn an_undefined_default_scheme_stops_only_a_nexus_client() {
             .iter()
             .find(|found| found.message.contains("`lost`"));
         assert_eq!(found.unwrap().severity, severity);
+        let is_unpaced = diagnostics.to_string().contains("no rate-limit markers");
+        assert_eq!(is_unpaced, title == NEXUS);
     }
 }
 

@@ -1,4 +1,4 @@
-//! The text of generated code, one snapshot for each feature.
+//! The text of generated code: a snapshot for each feature, and the committed client.
 
 #[test]
 fn generated_files() {
@@ -20,4 +20,17 @@ fn generated_files() {
             insta::assert_snapshot!(file.replace('/', "-"), text);
         });
     }
+}
+
+#[test]
+fn the_committed_client_is_up_to_date() {
+    let config =
+        nexusgen::Config::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../nexusgen.toml"))
+            .unwrap();
+    let changes = config.generate().unwrap().files.changes().unwrap();
+    let stale: Vec<_> = changes.iter().map(|change| &change.path).collect();
+    assert!(
+        stale.is_empty(),
+        "run `cargo run -- generate`, since these are stale: {stale:?}"
+    );
 }

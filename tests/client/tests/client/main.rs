@@ -1,0 +1,4 @@
+//! The generated Nexus client against the sandbox.
+
+mod every_operation;
+mod pagination;
