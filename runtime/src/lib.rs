@@ -24,10 +24,10 @@ pub mod ws;
 
 pub use self::{
     auth::{HmacKey, Signable},
-    engine::{BoxFuture, ClientBuilder, Engine},
+    engine::{BoxFuture, Engine},
     message::Request,
     nexus::{Polling, Tier},
-    operation::{Api, KeyPlace, Method, Operation, Scheme, Target},
+    operation::{Api, KeyPlace, Method, Scheme, Target},
     prelude::*,
 };
 
@@ -46,10 +46,12 @@ pub mod prelude {
         auth::Credentials,
         batches::{cheapest_batches, send_in_batches},
         call::{File, Items, Multipart, SecretJson},
+        engine::ClientBuilder,
         error::{Error, ErrorKind, Outcome},
         limiter::BucketSnapshot,
         message::Response,
-        operation::Bucket,
+        model::{Decimal, JsonValue, Secret, Uuid},
+        operation::{Bucket, Operation},
     };
 }
 

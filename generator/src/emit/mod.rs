@@ -19,8 +19,8 @@ use crate::ir::Api;
 use crate::names::ident;
 use types::Printer;
 
-/// Printing recurses over nested types, so it gets the stack of a main thread.
-const STACK_SIZE: usize = 8 << 20;
+/// Printing recurses over nested types and chains of calls. Only what is touched costs memory.
+const STACK_SIZE: usize = 64 << 20;
 
 /// Each thread holds the syntax tree of one file, so this bounds memory.
 const MAX_THREADS: usize = 4;
@@ -95,22 +95,22 @@ fn run(jobs: &[Job<'_>], header: &str) -> Vec<File> {
         .map_or(1, NonZero::get)
         .min(MAX_THREADS);
     thread::scope(|scope| {
-        // A thread that cannot start leaves its share to the others.
         let spawn = |_| {
             thread::Builder::new()
                 .stack_size(STACK_SIZE)
                 .spawn_scoped(scope, work)
                 .ok()
         };
-        let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
-        let mut files = work();
-        for helper in helpers {
+        let mut files = Vec::new();
+        for helper in (0..threads).filter_map(spawn).collect::<Vec<_>>() {
             files.extend(
                 helper
                     .join()
                     .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             );
         }
+        // Something is left only if no thread could start.
+        files.extend(work());
         files
     })
 }

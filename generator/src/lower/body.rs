@@ -168,8 +168,8 @@ impl<'a> Lowerer<'a, '_> {
 
 /// Whether `later` can send nothing that `earlier` cannot. Text and bytes take any `content-type`
 /// that the caller sets.
-fn adds_nothing(earlier: &Media<'_>, later: &Media<'_>) -> bool {
-    let schema = |media: &Media<'_>| media.schema.as_ref().map(|schema| schema.value.clone());
+fn adds_nothing<'a>(earlier: &Media<'a>, later: &Media<'a>) -> bool {
+    let schema = |media: &Media<'a>| media.schema.as_ref().map(|schema| schema.value);
     match later.kind {
         Kind::Text | Kind::Bytes if earlier.kind == later.kind => true,
         Kind::Multipart | Kind::Bytes if earlier.kind != later.kind => false,

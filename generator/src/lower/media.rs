@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Lowerer, expect_object};
+use super::{Lowerer, expect_few, expect_object};
 use crate::normalise::Node;
 
 /// How a body is handled, in order of preference.
@@ -38,9 +38,9 @@ enum Outline {
 impl<'a> Lowerer<'a, '_> {
     /// The entries of the `content` of `holder`, the preferred one first.
     pub(super) fn media(&mut self, holder: &Node<'a>) -> Vec<Media<'a>> {
-        let content = holder
-            .get("content")
-            .and_then(|content| expect_object(content, self.diagnostics));
+        let content = holder.get("content").and_then(|content| {
+            expect_few(expect_object(content, self.diagnostics)?, self.diagnostics)
+        });
         let mut all = Vec::new();
         for (name, node) in content.iter().flat_map(Node::entries) {
             if !name.contains('/') || name.contains(|c: char| !c.is_ascii() || c.is_ascii_control())

@@ -25,6 +25,10 @@ use crate::normalise::{Node, Source};
 use crate::settings::Settings;
 use schema::Schemas;
 
+/// The most parameters, placeholders, media types, replies or security alternatives that one
+/// operation may have. Each becomes a link in a chain of calls or is compared with the others.
+const MAX_ENTRIES: usize = 500;
+
 /// Lowers `document`. The result is fit to emit only if no error was reported.
 pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnostics) -> Api {
     let source = Source::new(document);
@@ -120,6 +124,21 @@ fn expect_object<'a>(node: Node<'a>, diagnostics: &mut Diagnostics) -> Option<No
     Some(node)
 }
 
+/// `node`, unless it has more than [`MAX_ENTRIES`] items or entries.
+fn expect_few<'a>(node: Node<'a>, diagnostics: &mut Diagnostics) -> Option<Node<'a>> {
+    let entries = node.value.as_object().map(serde_json::Map::len);
+    if entries.or(node.value.as_array().map(Vec::len)) > Some(MAX_ENTRIES) {
+        let message = format!("this has more entries than the limit of {MAX_ENTRIES}");
+        diagnostics.error(
+            &node.location,
+            message,
+            "remove those that you do not use, with an overlay",
+        );
+        return None;
+    }
+    Some(node)
+}
+
 fn expect_list<'a>(node: Node<'a>, diagnostics: &mut Diagnostics) -> Option<Node<'a>> {
     if !node.value.is_array() {
         diagnostics.error(
@@ -129,7 +148,7 @@ fn expect_list<'a>(node: Node<'a>, diagnostics: &mut Diagnostics) -> Option<Node
         );
         return None;
     }
-    Some(node)
+    expect_few(node, diagnostics)
 }
 
 /// A `description`, which the reference to a component may replace.

@@ -1,7 +1,7 @@
 //! Works out the parts of a multipart body.
 
-use super::Lowerer;
 use super::media::{Media, essence, is_json};
+use super::{Lowerer, MAX_ENTRIES};
 use crate::ir::types::{Access, Field, Shape, Type, Types};
 use crate::ir::{Encoding, Part, PartKind};
 
@@ -26,7 +26,9 @@ impl<'a> Lowerer<'a, '_> {
     fn parts(&mut self, ty: &Type, media: &Media<'a>) -> Option<Vec<Part>> {
         let types = self.schemas.types();
         let object = match (types.resolve(ty), types.shape(ty)) {
-            (Type::Named(_), Some(Shape::Struct(object))) => object.clone(),
+            (Type::Named(_), Some(Shape::Struct(object))) if object.fields.len() <= MAX_ENTRIES => {
+                object.clone()
+            }
             (Type::Map(_), _) | (_, Some(Shape::Union(_))) => {
                 let is_plain =
                     !may_hold_file(ty, types, SEARCH_DEPTH) && media.node.get("encoding").is_none();

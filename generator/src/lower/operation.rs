@@ -8,12 +8,13 @@ use crate::names::{self, Scope};
 use crate::nexus;
 
 /// The methods that every call has, which no setter may take.
-const CALL_METHODS: [&str; 6] = [
+const CALL_METHODS: [&str; 7] = [
     "expected_wait",
     "header",
     "into_future",
     "max_wait",
     "no_wait",
+    "undecoded",
     "with_response",
 ];
 

@@ -6,7 +6,7 @@ use serde::de::value::{Error, StrDeserializer};
 
 use super::media::{Kind, Media, essence};
 use super::paths::Found;
-use super::{Lowerer, description, expect_object};
+use super::{Lowerer, description, expect_few, expect_object};
 use crate::ir::types::{Direction, Type};
 use crate::ir::{Method, Payload, Response, Status};
 use crate::normalise::Node;
@@ -133,7 +133,7 @@ impl<'a> Lowerer<'a, '_> {
     fn statuses(&mut self, operation: &Node<'a>) -> Vec<(Status, Node<'a>)> {
         let responses = operation
             .get("responses")
-            .and_then(|node| expect_object(node, self.diagnostics));
+            .and_then(|node| expect_few(expect_object(node, self.diagnostics)?, self.diagnostics));
         let mut declared = Vec::new();
         for (key, node) in responses
             .iter()

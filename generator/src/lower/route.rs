@@ -2,6 +2,7 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
+use super::MAX_ENTRIES;
 use super::paths::Found;
 use crate::diagnostic::{Diagnostics, Location};
 use crate::ir::{Parameter, Place, Route};
@@ -24,6 +25,11 @@ pub(super) fn lower<'a>(found: &Found<'a>, diagnostics: &mut Diagnostics) -> (Ro
     // Documents add a fragment to give one route several operations. It is never sent.
     let key = found.path.split('#').next().unwrap_or_default();
     let (path, query) = key.split_once('?').unwrap_or((key, ""));
+    if path.matches('{').count() > MAX_ENTRIES {
+        let message = format!("the path has more placeholders than the limit of {MAX_ENTRIES}");
+        diagnostics.error(at, message, "remove the operation with an overlay");
+        return Default::default();
+    }
     let mut template = String::new();
     if path.contains("://") {
         diagnostics.error(at, "the path is a whole URL", "move the host to `servers`");

@@ -348,6 +348,35 @@ fn only_a_nexus_document_needs_markers_and_its_default_scheme() {
 }
 
 #[test]
+fn an_operation_at_the_limits_is_emitted_and_one_past_them_is_refused() {
+    for count in [super::MAX_ENTRIES, super::MAX_ENTRIES + 1] {
+        let each = |entry: fn(usize) -> String| (0..count).map(entry).collect::<String>();
+        let placeholders = each(|n| format!("/{{p{n}}}"));
+        let shared = each(|n| format!("{{name: h{n}, in: header, required: true}},"));
+        let own = each(|n| format!("{{name: q{n}, in: query, required: true, schema: {{}}}},"));
+        let paths = format!(
+            "? '{placeholders}' : {{parameters: [{shared}], get: {{parameters: [{own}], OK}}}}"
+        );
+        let (api, diagnostics) = lower_paths("Other", &paths, &Settings::default());
+        let errors = diagnostics
+            .iter()
+            .filter(|found| found.severity == Error)
+            .count();
+        if count > super::MAX_ENTRIES {
+            assert_eq!(errors, 3);
+        } else {
+            let files = crate::emit::emit(&api, crate::emit::Layout::Crate);
+            assert!(
+                errors == 0
+                    && files
+                        .iter()
+                        .any(|file| file.contents.contains("h499: &str"))
+            );
+        }
+    }
+}
+
+#[test]
 fn only_nexus_sockets_go_without_a_method() {
     let paths = "/ws: {get: {responses: {'101': {}}}}";
     for (title, socket, warnings) in [(NEXUS, true, 0), ("Other", false, 1)] {

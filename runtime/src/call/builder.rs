@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::style::{self, Escape, Style};
 use super::{Items, Multipart, Pending, Reply, Undecodable};
-use crate::{Bytes, Engine, Error, Operation, Request};
+use crate::{BoxFuture, Bytes, Engine, Error, Operation, Request};
 
 /// Room for a typical JSON body, so that writing one does not reallocate.
 const BODY_CAPACITY: usize = 256;
@@ -212,7 +212,8 @@ impl Call {
         Some(&found.text)
     }
 
-    fn execute(mut self) -> super::pending::Execution {
+    /// Sends the call when the result is awaited.
+    pub fn execute(mut self) -> BoxFuture<Result<Reply, Error>> {
         let mut cookies = String::new();
         for parameter in &self.parameters {
             match parameter.place {

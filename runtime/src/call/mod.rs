@@ -59,5 +59,10 @@ macro_rules! call_methods {
         pub fn with_response(self) -> $crate::call::WithResponse<Self> {
             $crate::call::WithResponse::new(self)
         }
+
+        /// Sends the call, and gives the status, headers and body as they arrived.
+        pub fn undecoded(self) -> $crate::BoxFuture<Result<$crate::call::Reply, $crate::Error>> {
+            self.0.execute()
+        }
     };
 }

@@ -7,7 +7,7 @@ use std::task::{Context, Poll, ready};
 use super::{Reply, Undecodable};
 use crate::{BoxFuture, Error, Operation, Response};
 
-pub(super) type Execution = BoxFuture<Result<Reply, Error>>;
+type Execution = BoxFuture<Result<Reply, Error>>;
 
 /// A call on its way to a decoded body. It is `Send` and `'static`.
 #[must_use = "a call does nothing until it is awaited"]

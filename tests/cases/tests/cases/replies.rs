@@ -94,6 +94,16 @@ async fn an_error_that_does_not_decode_keeps_its_reply() {
 }
 
 #[tokio::test]
+async fn a_body_that_the_document_leaves_out_can_still_be_read() {
+    let (client, mock) = connect!(empty_bodies);
+    mock.reply(200, "", "closed");
+    assert_eq!(
+        client.close_position().undecoded().await.unwrap().body,
+        "closed"
+    );
+}
+
+#[tokio::test]
 async fn calls_can_be_spawned() {
     let (client, mock) = connect!(empty_bodies);
     let (plain, full) = (
