@@ -135,7 +135,7 @@ impl Exchange {
             price: request.price.map(|price| price.0),
             quantity: request.quantity.0,
             filled: Decimal::ZERO,
-            reduce_only: request.reduce_only,
+            options: request.options,
             client_id: request.client_id,
             status: Status::Open,
             cancellation_reason: None,

@@ -82,9 +82,19 @@ pub struct OrderRequest {
     pub price: Option<Amount>,
     pub quantity: Amount,
     pub time_in_force: TimeInForce,
-    #[serde(default)]
-    pub reduce_only: bool,
     pub client_id: Option<String>,
+    #[serde(flatten)]
+    pub options: Options,
+}
+
+/// What an order keeps and shows, but the sandbox does not act on.
+#[derive(Clone, Deserialize)]
+pub struct Options {
+    #[serde(default)]
+    reduce_only: bool,
+    stp: Option<String>,
+    limit_offset_bps: Option<u32>,
+    max_slippage_bps: Option<u32>,
 }
 
 #[derive(Clone)]
@@ -98,7 +108,7 @@ pub struct Order {
     pub price: Option<Decimal>,
     pub quantity: Decimal,
     pub filled: Decimal,
-    pub reduce_only: bool,
+    pub options: Options,
     pub client_id: Option<String>,
     pub status: Status,
     pub cancellation_reason: Option<&'static str>,
@@ -144,12 +154,13 @@ impl Serialize for Order {
         order.serialize_entry("timestamp", &self.created_at)?;
         order.serialize_entry("datetime", &iso(self.created_at))?;
         order.serialize_entry("lastUpdateTimestamp", &self.updated_at)?;
-        order.serialize_entry("reduceOnly", &self.reduce_only)?;
+        order.serialize_entry("reduceOnly", &self.options.reduce_only)?;
         order.serialize_entry("postOnly", &(self.time_in_force == TimeInForce::PostOnly))?;
         order.serialize_entry("is_liquidation", &false)?;
-        if let Some(reason) = self.cancellation_reason {
-            order.serialize_entry("cancellation_reason", reason)?;
-        }
+        order.serialize_entry("cancellation_reason", &self.cancellation_reason)?;
+        order.serialize_entry("stp", &self.options.stp)?;
+        order.serialize_entry("limit_offset_bps", &self.options.limit_offset_bps)?;
+        order.serialize_entry("max_slippage_bps", &self.options.max_slippage_bps)?;
         order.end()
     }
 }

@@ -11,14 +11,38 @@ const LOGIN: &str = "0xff4ddf3b1af438fe00d02368ad8fa5fc5e57667e6826dbda3ddddc395
 const ORDER: &str = "/orders/6f1c2b9e-3d4a-4f5b-8c7d-9e0f1a2b3c4d";
 const LIMIT: &str = r#"{"market_id":"BTC-USDX-PERP","side":"Buy","order_type":"Limit","price":"65000.5","quantity":"0.25","time_in_force":"GTC","stp":"CancelNewest","client_id":"order-1","max_slippage_bps":50}"#;
 
-fn with_request<T>(method: &str, path: &str, query: &str, body: &str, read: impl FnOnce(&Incoming) -> T) -> T {
-    let (method, headers) = (&Method::from_bytes(method.as_bytes()).unwrap(), &HeaderMap::new());
+fn with_request<T>(
+    method: &str,
+    path: &str,
+    query: &str,
+    body: &str,
+    read: impl FnOnce(&Incoming) -> T,
+) -> T {
+    let (method, headers) = (
+        &Method::from_bytes(method.as_bytes()).unwrap(),
+        &HeaderMap::new(),
+    );
     let json = serde_json::from_str(body).unwrap_or_default();
-    read(&Incoming { method, path, query, headers, body: body.as_bytes(), json })
+    read(&Incoming {
+        method,
+        path,
+        query,
+        headers,
+        body: body.as_bytes(),
+        json,
+    })
 }
 
 fn action_digest(action: Action, path: &str, query: &str, body: &str) -> Option<String> {
-    let digest = |request: &Incoming| action.digest(request, Address([0x11; 20]), "prd-testnet", 1_700_000_000_000, 7);
+    let digest = |request: &Incoming| {
+        action.digest(
+            request,
+            Address([0x11; 20]),
+            "prd-testnet",
+            1_700_000_000_000,
+            7,
+        )
+    };
     with_request("POST", path, query, body, digest).map(const_hex::encode)
 }
 
@@ -34,7 +58,12 @@ fn hmac_signatures_match() {
         ("GET", "/keys", "", "", 1776033945000, "810b027c51a9b97c84f504f78fb1e449fdfe58c7b70189a830f9e56131219f52"),
     ];
     for (method, path, query, body, timestamp, signature) in cases {
-        assert_eq!(with_request(method, path, query, body, |request| hmac(&secret, request, timestamp)), signature);
+        assert_eq!(
+            with_request(method, path, query, body, |request| hmac(
+                &secret, request, timestamp
+            )),
+            signature
+        );
     }
 }
 
@@ -50,7 +79,9 @@ fn agent_signatures_recover_their_agents() {
             "0x002554d4216daa303818dfcc5a15eb86940691e11ad6ab25a270916ec5a43a1a5eb4c18dd898aa3ebd099c1683337e3c545417c2b67a0d384f1d0355ffa807f91c"),
     ];
     for (method, path, query, body, timestamp, nonce, address, signature) in cases {
-        let digest = with_request(method, path, query, body, |request| agent(request, timestamp, nonce));
+        let digest = with_request(method, path, query, body, |request| {
+            agent(request, timestamp, nonce)
+        });
         assert_eq!(recover(&digest, signature).unwrap().to_string(), address);
     }
 }
@@ -60,23 +91,44 @@ fn wallet_signatures_recover_their_wallet() {
     let login = personal_digest("Sign in to Nexus Exchange");
     assert_eq!(recover(&login, LOGIN).unwrap().to_string(), WALLET);
 
-    let agent = "0xaaaaaaaaaaaaaaaaaaaabbbbbbbbbbbbbbbbbbbb".parse().unwrap();
+    let agent = "0xaaaaaaaaaaaaaaaaaaaabbbbbbbbbbbbbbbbbbbb"
+        .parse()
+        .unwrap();
     let signature = "0x40cc533ba443982d33463c30426a3e81569d07d68be841daefb2bf6baf4c890403efb48f19c76ab06bceec7530b149a5c91d71688f6c7009de47a99d2e68af951c";
-    let signer = |network| recover(&register_agent(network, agent, 1_700_000_000, 1), signature).unwrap().to_string();
+    let signer = |network| {
+        recover(&register_agent(network, agent, 1_700_000_000, 1), signature)
+            .unwrap()
+            .to_string()
+    };
     assert_eq!(signer("testnet"), WALLET);
     assert_ne!(signer("mainnet"), WALLET);
 
-    let revocation = revoke_agent("testnet", CHAIN_ID, Address([0x11; 20]), Address([0xab; 20]), 1_790_000_000_000);
-    assert_eq!(const_hex::encode(revocation), "73669adde69e6f7cd9f9ecc0825887403ee05d5fc6322d462e91c42920192bcb");
+    let revocation = revoke_agent(
+        "testnet",
+        CHAIN_ID,
+        Address([0x11; 20]),
+        Address([0xab; 20]),
+        1_790_000_000_000,
+    );
+    assert_eq!(
+        const_hex::encode(revocation),
+        "73669adde69e6f7cd9f9ecc0825887403ee05d5fc6322d462e91c42920192bcb"
+    );
 }
 
 #[test]
 fn only_the_canonical_form_of_a_signature_is_accepted() {
     let digest = personal_digest("Sign in to Nexus Exchange");
-    let low = k256::ecdsa::Signature::from_slice(&const_hex::decode(&LOGIN[..130]).unwrap()).unwrap();
+    let low =
+        k256::ecdsa::Signature::from_slice(&const_hex::decode(&LOGIN[..130]).unwrap()).unwrap();
     let high = k256::ecdsa::Signature::from_scalars(low.r(), -low.s()).unwrap();
     let high_s = const_hex::encode_prefixed(high.to_bytes()) + "1c";
-    for signature in [&high_s, &format!("{}00", &LOGIN[..130]), &LOGIN[2..], &LOGIN[..130]] {
+    for signature in [
+        &high_s,
+        &format!("{}00", &LOGIN[..130]),
+        &LOGIN[2..],
+        &LOGIN[..130],
+    ] {
         assert_eq!(recover(&digest, signature), None, "{signature}");
     }
 }
@@ -115,7 +167,11 @@ fn action_digests_match() {
             "15c5dd8665e1f92b194fb0b4932c561532a5100da669f8dbd402b8335fd58c7b"),
     ];
     for (action, path, query, body, digest) in cases {
-        assert_eq!(action_digest(action, path, query, body).as_deref(), Some(digest), "{action:?} {query} {body}");
+        assert_eq!(
+            action_digest(action, path, query, body).as_deref(),
+            Some(digest),
+            "{action:?} {query} {body}"
+        );
     }
 }
 
@@ -124,13 +180,21 @@ fn ambiguous_requests_have_no_action() {
     for (action, query, body) in [
         (PlaceOrder, "", LIMIT.replace("order-1", "").as_str()),
         (PlaceOrder, "", &LIMIT.replace(r#""65000.5""#, "65000.5")),
-        (PlaceOrder, "", &LIMIT.replace('}', r#","reduce_only":null}"#)),
+        (
+            PlaceOrder,
+            "",
+            &LIMIT.replace('}', r#","reduce_only":null}"#),
+        ),
         (PlaceOrder, "", ""),
         (CancelAllOrders, "market_id=", ""),
         (CancelOrder, "", ""),
         (SetLeverage, "", r#"{"market_id":"M","leverage":2.5}"#),
         (SetLeverage, "", r#"{"market_id":"M"}"#),
     ] {
-        assert_eq!(action_digest(action, ORDER, query, body), None, "{action:?} {query} {body}");
+        assert_eq!(
+            action_digest(action, ORDER, query, body),
+            None,
+            "{action:?} {query} {body}"
+        );
     }
 }
