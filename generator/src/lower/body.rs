@@ -49,7 +49,7 @@ impl<'a> Lowerer<'a, '_> {
         let node = self.resolve(written)?;
         let required = self.flag(&node, "required") == Some(true);
         let mut offered: Vec<Media> = Vec::new();
-        for media in self.media(&node) {
+        for media in self.media(&node, Direction::Request) {
             if !offered.iter().any(|earlier| adds_nothing(earlier, &media)) {
                 offered.push(media);
             }
@@ -59,7 +59,7 @@ impl<'a> Lowerer<'a, '_> {
                 &node.location,
                 "list its media type and schema under `content`",
             );
-            match required || node.get("schema").is_some() {
+            match node.get("schema").is_some() {
                 true => self
                     .diagnostics
                     .error(at, "this body has no `content`", help),

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Lowerer, expect_few, expect_object};
+use crate::ir::types::Direction;
 use crate::normalise::Node;
 
 /// How a body is handled, in order of preference.
@@ -37,22 +38,25 @@ enum Outline {
 
 impl<'a> Lowerer<'a, '_> {
     /// The entries of the `content` of `holder`, the preferred one first.
-    pub(super) fn media(&mut self, holder: &Node<'a>) -> Vec<Media<'a>> {
+    pub(super) fn media(&mut self, holder: &Node<'a>, direction: Direction) -> Vec<Media<'a>> {
         let content = holder.get("content").and_then(|content| {
             expect_few(expect_object(content, self.diagnostics)?, self.diagnostics)
         });
+        let entries = || content.iter().flat_map(Node::entries);
+        let has_valid = entries().any(|(name, _)| is_valid(name));
         let mut all = Vec::new();
-        for (name, node) in content.iter().flat_map(Node::entries) {
-            if !name.contains('/') || name.contains(|c: char| !c.is_ascii() || c.is_ascii_control())
-            {
-                let help =
-                    "put a media type such as `application/json` between `content` and `schema`";
-                self.diagnostics.error(
-                    &node.location,
-                    format!("`{name}` is not a media type"),
-                    help,
-                );
-                continue;
+        for (name, node) in entries() {
+            if !is_valid(name) {
+                let (at, message) = (&node.location, format!("`{name}` is not a media type"));
+                let help = "put one such as `application/json` between `content` and `schema`";
+                // A reply can be read without one, but a request must name it.
+                match has_valid || direction == Direction::Response {
+                    true => self.diagnostics.warning(at, message, help),
+                    false => self.diagnostics.error(at, message, help),
+                }
+                if has_valid || !all.is_empty() {
+                    continue;
+                }
             }
             let schema = node.get("schema");
             let target = schema
@@ -95,6 +99,10 @@ impl<'a> Lowerer<'a, '_> {
             );
         }
     }
+}
+
+fn is_valid(media_type: &str) -> bool {
+    media_type.contains('/') && media_type.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
 /// The type and subtype in lower case, without parameters.

@@ -27,7 +27,7 @@ use schema::Schemas;
 
 /// The most parameters, placeholders, media types, replies or security alternatives that one
 /// operation may have. Each becomes a link in a chain of calls or is compared with the others.
-const MAX_ENTRIES: usize = 500;
+const MAX_ENTRIES: usize = 2000;
 
 /// Lowers `document`. The result is fit to emit only if no error was reported.
 pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnostics) -> Api {

@@ -30,7 +30,7 @@ impl<'a> Lowerer<'a, '_> {
         let cost = cost::lower(&found, &security, self.nexus, self.diagnostics);
         let (mut route, placeholders) = route::lower(&found, self.diagnostics);
         let mut parameters = self.parameters(&found, &names.call, &placeholders, &security);
-        route::drop_templated_query(&mut route, &parameters, &node.location, self.diagnostics);
+        route::drop_repeated_query(&mut route, &parameters);
         let replies = self.responses(&found, &names.call, socket);
 
         let mut setters = Scope::with(CALL_METHODS);

@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use super::media::{Kind, Media};
 use super::paths::Found;
+use super::route::Placeholder;
 use super::{Lowerer, description, expect_list};
-use crate::ir::types::{Shape, Type};
+use crate::ir::types::{Direction, Shape, Type};
 use crate::ir::{Parameter, Place, Scheme, SchemeKind, Style};
 use crate::normalise::Node;
 
@@ -42,7 +43,7 @@ impl<'a> Lowerer<'a, '_> {
         &mut self,
         found: &Found<'a>,
         owner: &str,
-        placeholders: &[&str],
+        placeholders: &[Placeholder<'a>],
         security: &[Vec<Scheme>],
     ) -> Vec<Parameter> {
         let mut declared: Vec<Declared> = Vec::new();
@@ -66,16 +67,23 @@ impl<'a> Lowerer<'a, '_> {
         }
 
         let mut parameters = Vec::new();
-        for name in placeholders {
-            parameters.push(
-                match declared
-                    .iter()
-                    .position(|given| given.is(Place::Path, name))
-                {
-                    Some(index) => self.parameter(declared.remove(index), owner),
-                    None => self.undeclared(found, name),
-                },
-            );
+        for &Placeholder { name, query_key } in placeholders {
+            if query_key.is_some_and(|key| declared.iter().any(|given| given.is(Place::Query, key)))
+            {
+                continue;
+            }
+            let index = declared
+                .iter()
+                .position(|given| given.is(Place::Path, name));
+            let mut parameter = match index {
+                Some(index) => self.parameter(declared.remove(index), owner),
+                None => self.undeclared(found, name),
+            };
+            if let Some(key) = query_key {
+                (parameter.place, parameter.style) = (Place::Query, Style::Form);
+                parameter.wire_name = key.to_owned();
+            }
+            parameters.push(parameter);
         }
         declared.sort_by_key(|given| given.place);
         for given in declared {
@@ -119,10 +127,16 @@ impl<'a> Lowerer<'a, '_> {
             }
         };
         let Some(name) = node.text("name").filter(|name| !name.is_empty()) else {
-            return refuse(
+            let (message, help) = (
                 "this parameter has no name",
                 "give it a `name`, as a string",
             );
+            if node.value["required"] == true {
+                return refuse(message, help);
+            }
+            self.diagnostics
+                .warning(&node.location, format!("ignored: {message}"), help);
+            return None;
         };
         if place == Place::Header && http::HeaderName::try_from(name).is_err() {
             return refuse(
@@ -148,7 +162,7 @@ impl<'a> Lowerer<'a, '_> {
         }: Declared<'a>,
         owner: &str,
     ) -> Parameter {
-        let content = self.media(&node).into_iter().next();
+        let content = self.media(&node, Direction::Request).into_iter().next();
         let is_json = content
             .as_ref()
             .is_some_and(|media| media.kind == Kind::Json);

@@ -55,7 +55,7 @@ impl<'a> Lowerer<'a, '_> {
             let offered = if is_bodiless {
                 Vec::new()
             } else {
-                self.media(&node)
+                self.media(&node, Direction::Response)
             };
             let variant = variant(status);
             let hint = if node.identity() != written.identity() {

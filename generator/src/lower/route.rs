@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 
 use super::MAX_ENTRIES;
 use super::paths::Found;
-use crate::diagnostic::{Diagnostics, Location};
+use crate::diagnostic::Diagnostics;
 use crate::ir::{Parameter, Place, Route};
 
 /// What a URL cannot hold, or a URL parser would rewrite. An escape in the key is kept as it is.
@@ -19,19 +19,30 @@ const PATH: &AsciiSet = &CONTROLS
     .add(b'|');
 const QUERY: &AsciiSet = &PATH.add(b'\'');
 
-/// The route, and the names of the path's placeholders in order.
-pub(super) fn lower<'a>(found: &Found<'a>, diagnostics: &mut Diagnostics) -> (Route, Vec<&'a str>) {
+/// A `{name}` in a key of `paths`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Placeholder<'a> {
+    pub name: &'a str,
+    /// The `key` of `?key={name}`, which OpenAPI does not allow but documents have.
+    pub query_key: Option<&'a str>,
+}
+
+/// The route, and its placeholders in order.
+pub(super) fn lower<'a>(
+    found: &Found<'a>,
+    diagnostics: &mut Diagnostics,
+) -> (Route, Vec<Placeholder<'a>>) {
     let at = &found.node.location;
     // Documents add a fragment to give one route several operations. It is never sent.
     let key = found.path.split('#').next().unwrap_or_default();
     let (path, query) = key.split_once('?').unwrap_or((key, ""));
-    if path.matches('{').count() > MAX_ENTRIES {
+    if key.matches('{').count() > MAX_ENTRIES {
         let message = format!("the path has more placeholders than the limit of {MAX_ENTRIES}");
         diagnostics.error(at, message, "remove the operation with an overlay");
         return Default::default();
     }
     let mut template = String::new();
-    if path.contains("://") {
+    if path.contains("://") && !path.starts_with('/') {
         diagnostics.error(at, "the path is a whole URL", "move the host to `servers`");
     } else if !path.starts_with('/') {
         diagnostics.warning(
@@ -71,34 +82,57 @@ pub(super) fn lower<'a>(found: &Found<'a>, diagnostics: &mut Diagnostics) -> (Ro
         }
         if let Some(name) = name {
             template.extend(["{", name, "}"]);
-            if !placeholders.contains(&name) {
-                placeholders.push(name);
+            let placeholder = Placeholder {
+                name,
+                query_key: None,
+            };
+            if !placeholders.contains(&placeholder) {
+                placeholders.push(placeholder);
             }
         }
         template.extend(utf8_percent_encode(literal, PATH));
     }
-    let query = utf8_percent_encode(query, QUERY).to_string();
+    let query = fixed_query(query, &mut placeholders);
+    if query.contains(['{', '}']) {
+        let help = "take the query out of the path, and declare its parameters with `in: query`";
+        diagnostics.error(
+            at,
+            "the path has a placeholder inside a value of its query",
+            help,
+        );
+    }
     (Route { template, query }, placeholders)
 }
 
-/// Removes from the route's own query each pair that a query parameter writes, as in `/find?q={q}`.
-pub(super) fn drop_templated_query(
-    route: &mut Route,
-    parameters: &[Parameter],
-    at: &Location,
-    diagnostics: &mut Diagnostics,
-) {
-    let is_parameter = |pair: &str| {
-        let name = pair.split('=').next().unwrap_or_default();
-        let mut queries = parameters
-            .iter()
-            .filter(|given| given.place == Place::Query);
-        queries.any(|given| given.wire_name == name && (given.required || pair.contains('{')))
+/// The pairs of `query` that are constants. The others are added to `placeholders`.
+fn fixed_query<'a>(query: &'a str, placeholders: &mut Vec<Placeholder<'a>>) -> String {
+    let placeholder = |pair: &'a str| {
+        let (key, name) = pair.strip_suffix('}')?.split_once("={")?;
+        let is_plain = |text: &str| !text.is_empty() && !text.contains(['{', '}']);
+        (is_plain(key) && is_plain(name)).then_some(Placeholder {
+            name,
+            query_key: Some(key),
+        })
     };
-    let fixed = route.query.split('&').filter(|pair| !is_parameter(pair));
-    route.query = fixed.collect::<Vec<_>>().join("&");
-    if route.query.contains(['{', '}']) {
-        let help = "take the query out of the path, and declare its parameters with `in: query`";
-        diagnostics.error(at, "the path has a placeholder in its query", help);
-    }
+    placeholders.extend(query.split('&').filter_map(placeholder));
+    let fixed: Vec<_> = query
+        .split('&')
+        .filter(|pair| placeholder(pair).is_none())
+        .collect();
+    utf8_percent_encode(&fixed.join("&"), QUERY).to_string()
+}
+
+/// Removes from the route's own query each pair that a required parameter also writes.
+pub(super) fn drop_repeated_query(route: &mut Route, parameters: &[Parameter]) {
+    let is_repeated = |pair: &str| {
+        let name = pair.split('=').next().unwrap_or_default();
+        let mut required = parameters.iter().filter(|given| given.required);
+        required.any(|given| given.place == Place::Query && given.wire_name == name)
+    };
+    let kept: Vec<_> = route
+        .query
+        .split('&')
+        .filter(|pair| !is_repeated(pair))
+        .collect();
+    route.query = kept.join("&");
 }

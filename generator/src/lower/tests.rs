@@ -204,7 +204,7 @@ fn each_flaw_gets_one_message_at_its_place() {
         ),
         (
             "/a",
-            "parameters: [{in: query}]",
+            "parameters: [{in: query, required: true}]",
             Error,
             "parameters/0",
             "no name",
@@ -274,14 +274,14 @@ fn each_flaw_gets_one_message_at_its_place() {
         ),
         (
             "/a",
-            "requestBody: {required: true}",
+            "requestBody: {schema: {}}",
             Error,
             "requestBody",
             "no `content`",
         ),
         (
             "/a",
-            "requestBody: {content: {json: {}, text/plain: {}}}",
+            "requestBody: {content: {json: {}}}",
             Error,
             "content/json",
             "not a media type",
@@ -303,7 +303,7 @@ fn each_flaw_gets_one_message_at_its_place() {
         ("/{id}", "tags: []", Warning, "post", "no parameter"),
         ("/{id", "tags: []", Error, "post", "brace"),
         ("/a/%2E./b", "tags: []", Error, "post", "`..` segment"),
-        ("/a?q={q}", "tags: []", Error, "post", "in its query"),
+        ("/a?q=x{q}", "tags: []", Error, "post", "of its query"),
         ("http://h/a", "tags: []", Error, "post", "whole URL"),
         ("a", "tags: []", Warning, "post", "start with `/`"),
     ] {
@@ -370,7 +370,7 @@ fn an_operation_at_the_limits_is_emitted_and_one_past_them_is_refused() {
                 errors == 0
                     && files
                         .iter()
-                        .any(|file| file.contents.contains("h499: &str"))
+                        .any(|file| file.contents.contains("h1999: &str"))
             );
         }
     }

@@ -37,6 +37,17 @@ paths:
         - {name: session, in: cookie, schema: {type: string}}
         - {name: theme, in: cookie, schema: {type: string}}
       responses: *done
+  /export?as={format}&all&page={page}:
+    get:
+      operationId: export
+      parameters:
+        - {name: format, in: path, required: true, schema: {type: string}}
+        - {name: page, in: query, schema: {type: integer}}
+      responses:
+        '200':
+          description: A reply whose media type is not one.
+          content:
+            gzip: {}
   /rows/{id}:
     delete:
       operationId: deleteRows

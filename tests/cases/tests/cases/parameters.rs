@@ -189,3 +189,14 @@ async fn arguments_go_path_then_query_then_header() {
             .contains("`only`")
     );
 }
+
+#[tokio::test]
+async fn placeholders_in_a_routes_query_are_query_parameters() {
+    let (client, mock) = connect!(parameter_styles);
+    mock.reply(200, "", b"\x1f\x8b");
+    assert_eq!(
+        client.export("a&b").page(2).await.unwrap(),
+        &b"\x1f\x8b"[..]
+    );
+    assert_eq!(mock.seen().line, "GET /export?all&as=a%26b&page=2");
+}
