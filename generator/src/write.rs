@@ -198,6 +198,8 @@ pub(crate) fn replace_all<'a>(
         .into_iter()
         .try_for_each(|(path, content)| {
             let staging = staging_path(&path);
+            // If a link had this name, the write would follow it.
+            remove_if_present(&staging)?;
             let written = path
                 .parent()
                 .map_or(Ok(()), fs::create_dir_all)

@@ -112,7 +112,7 @@ pub(super) fn run(dir: &Path, build_script: bool) -> Result<Verdict, Diagnostics
     )?;
     generate::write(&Config::read(dir.join(Config::FILE_NAME))?)?;
     terminal::print(&format!(
-        "Created a project in {}. Try `cargo run` there.\n",
+        "Created a project in `{}`: try `cargo run` there\n",
         dir.display()
     ))?;
     Ok(Verdict::Fine)

@@ -113,6 +113,15 @@ struct Input {
 impl Input {
     fn config(self) -> Result<Config, Diagnostics> {
         let mut config = match (self.spec, settings_file()) {
+            (Some(spec), _) if spec.to_str().is_some_and(fetch::is_url) => {
+                let problem = Diagnostic::error(
+                    &Location::file(fetch::public_part(&spec.to_string_lossy())),
+                    "this command does not use the network",
+                );
+                return Err(problem
+                    .help("store the document with `nexusgen pin URL`, then pass the stored file")
+                    .into());
+            }
             (Some(spec), _) => Config::new(spec),
             (None, Some(file)) => Config::read(file)?,
             (None, None) => {

@@ -68,7 +68,7 @@ pub(super) fn run(source: &Path) -> Result<Verdict, Diagnostics> {
     let mut pins = Pins::of_folder(&folder)?;
     let earlier = pins.files.get(&name);
     if !in_place {
-        check_replaceable(&path, earlier, &pin, url.is_some())?;
+        check_replaceable(&path, earlier, &pin, source.is_file())?;
         if refers_to_files(&document.tree) {
             let warning = Diagnostic::warning(
                 &text.location,
@@ -186,13 +186,13 @@ fn check_replaceable(
     path: &Path,
     earlier: Option<&Pin>,
     pin: &Pin,
-    downloaded: bool,
+    local: bool,
 ) -> Result<(), Diagnostic> {
     let at = Location::file(path.display());
     let text_sha256 = pin.text_sha256.as_ref().unwrap_or(&pin.sha256);
     match earlier {
         Some(earlier)
-            if earlier.matches(text_sha256) || (!downloaded && earlier.source == pin.source) =>
+            if earlier.matches(text_sha256) || (local && earlier.source == pin.source) =>
         {
             Ok(())
         }

@@ -3,6 +3,7 @@
 //! A difference is breaking if it costs more, if a client of the old version can fail or be refused
 //! because of it, or if code that uses the old client stops compiling because a name is gone.
 
+mod costs;
 mod operations;
 mod types;
 

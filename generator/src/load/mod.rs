@@ -5,7 +5,6 @@ pub(crate) mod tree;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::thread;
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
@@ -160,32 +159,28 @@ impl Loader {
             return self.parse(&text);
         };
         self.record(canonical.clone());
-        let document = self.parse(&text);
+        let sha256 = text.sha256();
         if let Some(pins) = Pins::beside(path)? {
             self.record(pins.path.clone());
-            let sha256 = document
-                .as_ref()
-                .map_or_else(|_| text.sha256(), |document| document.sha256.clone());
             pins.verify(path, &sha256)?;
         }
-        Ok(Document {
-            path: Some(canonical),
-            ..document?
-        })
+        self.document(&text, Some(canonical), sha256)
     }
 
     pub fn parse(&self, text: &Text) -> Result<Document, Diagnostics> {
-        let (tree, sha256) = thread::scope(|scope| {
-            let sha256 = scope.spawn(|| text.sha256());
-            (
-                tree::parse(text),
-                sha256.join().expect("hashing does not panic"),
-            )
-        });
+        self.document(text, None, text.sha256())
+    }
+
+    fn document(
+        &self,
+        text: &Text,
+        path: Option<PathBuf>,
+        sha256: String,
+    ) -> Result<Document, Diagnostics> {
         Ok(Document {
             location: text.location.clone(),
-            path: None,
-            tree: tree?,
+            path,
+            tree: tree::parse(text)?,
             sha256,
             overlay_sha256: Vec::new(),
             loader: self.clone(),

@@ -14,24 +14,27 @@ pub(crate) fn copy(
     package: &str,
 ) -> impl Iterator<Item = (String, String)> {
     let version = env!("CARGO_PKG_VERSION");
-    files
+    // A project's own formatting rules would otherwise make the copy stale.
+    let unformatted = ("rustfmt.toml", "disable_all_formatting = true\n");
+    let files = files
         .iter()
-        .filter(|(path, _)| *path != "src/main.rs")
-        .map(move |&(path, content)| {
-            let comment = match path.rsplit('.').next() {
-                Some("rs") => "//",
-                Some("lua") => "--",
-                _ => "#",
-            };
-            let content = match path {
-                "Cargo.toml" => library_manifest(content, package),
-                _ => content.replace("\r\n", "\n"),
-            };
-            (
-                format!("{folder}/{path}"),
-                format!("{comment} {MARK} {version}. Do not edit.\n{content}"),
-            )
-        })
+        .copied()
+        .filter(|(path, _)| *path != "src/main.rs");
+    files.chain([unformatted]).map(move |(path, content)| {
+        let comment = match path.rsplit('.').next() {
+            Some("rs") => "//",
+            Some("lua") => "--",
+            _ => "#",
+        };
+        let content = match path {
+            "Cargo.toml" => library_manifest(content, package),
+            _ => content.replace("\r\n", "\n"),
+        };
+        (
+            format!("{folder}/{path}"),
+            format!("{comment} {MARK} {version}. Do not edit.\n{content}"),
+        )
+    })
 }
 
 /// The manifest without the tests and programs, whose dependencies the copy does not have.

@@ -173,6 +173,9 @@ fn help_has_examples_and_misuse_is_bad_input() {
     project
         .run(&["generate"])
         .refuses(&["no document is given", "nexusgen init"]);
+    project
+        .run(&["generate", "http://127.0.0.1:1/api"])
+        .refuses(&["does not use the network", "nexusgen pin"]);
     for name in ["", "my client", "fn", "9lives", "../up", "std"] {
         project
             .run(&["generate", "api.yaml", "--name", name])
