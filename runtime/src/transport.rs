@@ -64,6 +64,10 @@ impl Transport {
             .connect_timeout(CONNECT_TIMEOUT)
             .timeout(if api.nexus { NEXUS_TIMEOUT } else { TIMEOUT })
             .pool_idle_timeout(IDLE_TIMEOUT);
+        if api.nexus {
+            // Even if another crate turns on HTTP/2: a cancel needs a connection of its own, and a socket an upgrade.
+            builder = builder.http1_only();
+        }
         if is_loopback(&base) {
             // A proxy from the environment would carry plain-text credentials off this machine.
             builder = builder.no_proxy();

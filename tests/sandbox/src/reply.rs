@@ -75,7 +75,8 @@ impl Reply {
 
     /// Sets a header. Of two with one name, the later is sent.
     pub fn header(mut self, name: &'static str, value: impl ToString) -> Self {
-        let value = HeaderValue::try_from(value.to_string()).expect("header values are plain text");
+        let value = HeaderValue::from_bytes(value.to_string().as_bytes())
+            .expect("header values are plain text");
         self.headers.push((HeaderName::from_static(name), value));
         self
     }
