@@ -135,7 +135,7 @@ impl Files {
                 String::from_utf8_lossy(odd.as_bytes()).into_owned()
             }))),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(failed("read", &path)(error)),
+            Err(error) => Err(failed("read the file", &path)(error)),
         }
     }
 
@@ -178,7 +178,7 @@ impl Files {
 
 /// Creates a folder and makes other runs wait for it, on the systems that can lock one.
 pub(crate) fn lock(folder: &Path) -> Result<Option<fs::File>, Diagnostic> {
-    fs::create_dir_all(folder).map_err(failed("create", folder))?;
+    fs::create_dir_all(folder).map_err(failed("create the folder", folder))?;
     Ok(fs::File::open(folder)
         .ok()
         .filter(|folder| folder.lock().is_ok()))
@@ -204,13 +204,13 @@ pub(crate) fn replace_all<'a>(
                 .parent()
                 .map_or(Ok(()), fs::create_dir_all)
                 .and_then(|()| fs::write(&staging, content));
-            let written = written.map_err(failed("write", &path));
+            let written = written.map_err(failed("write the file", &path));
             staged.push((staging, path));
             written
         })
         .and_then(|()| {
             staged.iter().try_for_each(|(staging, path)| {
-                fs::rename(staging, path).map_err(failed("replace", path))
+                fs::rename(staging, path).map_err(failed("replace the file", path))
             })
         });
     if outcome.is_err() {
@@ -231,7 +231,9 @@ fn staging_path(path: &Path) -> PathBuf {
 
 fn remove_if_present(path: &Path) -> Result<(), Diagnostic> {
     match fs::remove_file(path) {
-        Err(error) if path.symlink_metadata().is_ok() => Err(failed("remove", path)(error)),
+        Err(error) if path.symlink_metadata().is_ok() => {
+            Err(failed("remove the file", path)(error))
+        }
         _ => Ok(()),
     }
 }
@@ -240,7 +242,7 @@ fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Diagnostic {
     move |error| {
         Diagnostic::error(
             &Location::file(path.display()),
-            format!("cannot {action} this: {error}"),
+            format!("cannot {action}: {error}"),
         )
     }
 }

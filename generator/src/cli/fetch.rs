@@ -47,6 +47,9 @@ pub(super) fn download(url: &str) -> Result<(Location, Vec<u8>), Diagnostic> {
                 ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
                     "this is not a valid http or https URL".to_owned()
                 }
+                ureq::Error::Timeout(_) => {
+                    format!("it timed out: it may take {TIMEOUT:?} and stall for {STALL_TIMEOUT:?}")
+                }
                 ureq::Error::Io(error) => error.to_string(),
                 error => error.to_string().replace(url, &location.file),
             };

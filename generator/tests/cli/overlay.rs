@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use crate::project::Project;
 
+const DOCUMENT: &str = "{a: {n: 1, list: [1, 2, 1, 3]}, b: {n: 2}, c: 0}";
+
 fn overlaid(version: &str, actions: &str) -> Result<Value, String> {
-    let mut document =
-        Document::parse("api", "{a: {n: 1, list: [1, 2, 1, 3]}, b: {n: 2}, c: 0}").unwrap();
+    let mut document = Document::parse("api", DOCUMENT).unwrap();
     let overlay =
         Document::parse("fix", &format!("overlay: {version}\nactions: [{actions}]")).unwrap();
     apply(&mut document, &overlay, &mut Origins::default())
@@ -124,6 +125,34 @@ fn every_bad_action_is_reported_at_its_place() {
             .unwrap_err()
             .contains("not an Overlay 1.0 or 1.1")
     );
+}
+
+#[test]
+fn a_damaged_overlay_is_applied_or_refused_with_a_place() {
+    let intact = "overlay: 1.1.0\nx-base: &base {n: [1, 'é']}\nactions:\n\
+        - {target: '$..[?@.n == 1 && match(@.s, \"a.*\")]', remove: true}\n\
+        - {target: \"$['a', 'b']\", update: {m: {<<: *base}}}\n\
+        - {target: '$.a.list[-1:0:-1]', copy: $.c}\n";
+    let (mut random, mut applied) = (fastrand::Rng::with_seed(7), 0);
+    for _ in 0..2000 {
+        let mut text: Vec<char> = intact.chars().collect();
+        for _ in 0..random.usize(1..4) {
+            let (place, other) = (random.usize(..text.len()), text[random.usize(..text.len())]);
+            text.splice(
+                place..place + random.usize(..2),
+                random.bool().then_some(other),
+            );
+        }
+        let text = String::from_iter(text);
+        let mut document = Document::parse("api", DOCUMENT).unwrap();
+        match Document::parse("fix", &text)
+            .and_then(|overlay| apply(&mut document, &overlay, &mut Origins::default()))
+        {
+            Ok(()) => applied += 1,
+            Err(problems) => assert!(problems.to_string().contains("\n  --> "), "{text}"),
+        }
+    }
+    assert!((100..1900).contains(&applied), "{applied} were applied");
 }
 
 #[test]
