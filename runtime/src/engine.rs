@@ -66,11 +66,9 @@ impl Engine {
             wait_ms = Empty,
         );
         let call = async move {
-            let result = match self.plan(&request, ticket) {
-                Ok(call) => call.run().await,
-                Err(error) => Err(error),
-            };
-            result.map_err(|error| error.during(operation))
+            let named = |error: Error| error.during(operation);
+            let mut call = self.plan(&request, ticket).map_err(named)?;
+            call.run().await.map_err(named)
         };
         Box::pin(call.instrument(span))
     }
@@ -122,16 +120,13 @@ impl Engine {
             Route::Other
         };
         shared.check(request, route)?;
-        let http = shared.transport.prepare(request)?;
+        let url = shared.transport.url(&request.path, &request.query)?;
         let auth = shared.keyring.plan(request)?;
         let cost = Cost {
             bucket: operation.bucket,
             weight: request.weight,
             payer: auth.choice.payer(),
         };
-        if route == Route::CancelAllOrders {
-            shared.sweeps.record(request, ticket);
-        }
         // A status call of the user's own serves as ours.
         if auth.choice.can_read_status()
             && shared.limiter.claim_status(now)
@@ -166,7 +161,7 @@ impl Engine {
             place,
             started: now,
             max_wait,
-            prepared: Some(http),
+            url: Some(url),
         })
     }
 }

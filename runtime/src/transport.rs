@@ -133,40 +133,6 @@ impl Transport {
         &url.path()[self.prefix().len()..]
     }
 
-    /// Everything but the credentials.
-    pub fn prepare(&self, request: &Request) -> Result<reqwest::Request, Error> {
-        let method = match request.operation.method {
-            Method::Get => reqwest::Method::GET,
-            Method::Put => reqwest::Method::PUT,
-            Method::Post => reqwest::Method::POST,
-            Method::Delete => reqwest::Method::DELETE,
-            Method::Options => reqwest::Method::OPTIONS,
-            Method::Head => reqwest::Method::HEAD,
-            Method::Patch => reqwest::Method::PATCH,
-            Method::Trace => reqwest::Method::TRACE,
-        };
-        let mut http = reqwest::Request::new(method, self.url(&request.path, &request.query)?);
-        // Room for credentials and defaults, so that the map never grows.
-        let headers = http.headers_mut();
-        headers.reserve(request.headers.len() + 10);
-        for (name, value) in &request.headers {
-            headers.append(name, value.clone());
-        }
-        match &request.body {
-            Some(body) if !body.is_empty() => *http.body_mut() = Some(body.clone().into()),
-            // Gateways refuse these without a length.
-            _ if matches!(
-                request.operation.method,
-                Method::Post | Method::Put | Method::Patch
-            ) =>
-            {
-                headers.insert(CONTENT_LENGTH, HeaderValue::from_static("0"));
-            }
-            _ => {}
-        }
-        Ok(http)
-    }
-
     /// Returns as soon as the status and headers are in.
     pub async fn send(&self, request: reqwest::Request) -> Result<reqwest::Response, Error> {
         self.http.execute(request).await.map_err(transport_error)
@@ -187,6 +153,40 @@ impl Transport {
         }
         Ok(chunks.finish())
     }
+}
+
+/// `request` with everything but its credentials.
+pub(crate) fn unsigned(request: &Request, url: Url) -> reqwest::Request {
+    let method = match request.operation.method {
+        Method::Get => reqwest::Method::GET,
+        Method::Put => reqwest::Method::PUT,
+        Method::Post => reqwest::Method::POST,
+        Method::Delete => reqwest::Method::DELETE,
+        Method::Options => reqwest::Method::OPTIONS,
+        Method::Head => reqwest::Method::HEAD,
+        Method::Patch => reqwest::Method::PATCH,
+        Method::Trace => reqwest::Method::TRACE,
+    };
+    let mut http = reqwest::Request::new(method, url);
+    // Room for credentials and defaults, so that the map never grows.
+    let headers = http.headers_mut();
+    headers.reserve(request.headers.len() + 8);
+    for (name, value) in &request.headers {
+        headers.append(name, value.clone());
+    }
+    match &request.body {
+        Some(body) if !body.is_empty() => *http.body_mut() = Some(body.clone().into()),
+        // Gateways refuse these without a length.
+        _ if matches!(
+            request.operation.method,
+            Method::Post | Method::Put | Method::Patch
+        ) =>
+        {
+            headers.insert(CONTENT_LENGTH, HeaderValue::from_static("0"));
+        }
+        _ => {}
+    }
+    http
 }
 
 /// Joins chunks, without a copy where there is only one.

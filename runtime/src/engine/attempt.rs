@@ -8,7 +8,7 @@ use std::{
 
 use bytes::Bytes;
 use futures_util::future::{Either, select};
-use reqwest::StatusCode;
+use reqwest::{StatusCode, Url};
 use tokio::time::{Instant, sleep};
 
 use super::Shared;
@@ -20,6 +20,7 @@ use crate::{
     limiter::{Cost, Permit},
     nexus::Route,
     retry::{Failure, Retries, jitter},
+    transport::unsigned,
 };
 
 /// A call that has passed every local check.
@@ -32,13 +33,17 @@ pub(super) struct Call<'a> {
     pub place: Place,
     pub started: Instant,
     pub max_wait: Duration,
-    /// The first attempt's unsigned request, which the checks have built already.
-    pub prepared: Option<reqwest::Request>,
+    /// The URL that the checks built, until the first attempt takes it.
+    pub url: Option<Url>,
 }
 
 impl<'a> Call<'a> {
-    pub async fn run(mut self) -> Result<Response<Bytes>, Error> {
-        let limiter = &self.shared.limiter;
+    pub async fn run(&mut self) -> Result<Response<Bytes>, Error> {
+        let Shared {
+            limiter, sweeps, ..
+        } = self.shared;
+        let _sweep = (self.route == Route::CancelAllOrders)
+            .then(|| sweeps.begin(self.request, self.place.ticket));
         let marks =
             (self.route == Route::RateLimitStatus).then(|| Box::new(limiter.status_marks()));
         let result = self.attempt_until_done().await;
@@ -54,11 +59,7 @@ impl<'a> Call<'a> {
         let mut earlier: Option<Error> = None;
         let mut backoff = Duration::ZERO;
         loop {
-            let http = self
-                .prepared
-                .take()
-                .map_or_else(|| self.shared.transport.prepare(self.request), Ok)?;
-            let (error, failure) = match self.attempt(http, backoff).await {
+            let (error, failure) = match self.attempt(backoff).await {
                 Ok(reply) => return Ok(reply),
                 Err(failed) => failed,
             };
@@ -79,16 +80,30 @@ impl<'a> Call<'a> {
         self.started + self.max_wait
     }
 
-    async fn attempt(
+    async fn attempt(&mut self, backoff: Duration) -> Result<Response<Bytes>, (Error, Failure)> {
+        let sending = {
+            let (permit, turn) = self.unless_superseded(backoff).await.map_err(local)?;
+            let url = self.url.take().map_or_else(
+                || {
+                    self.shared
+                        .transport
+                        .url(&self.request.path, &self.request.query)
+                },
+                Ok,
+            );
+            // Boxed, so that calls which are only waiting stay small.
+            Box::pin(self.send(url.map_err(local)?, permit, turn))
+        };
+        sending.await
+    }
+
+    async fn send(
         &self,
-        mut http: reqwest::Request,
-        backoff: Duration,
+        url: Url,
+        mut permit: Permit<'a>,
+        mut turn: Option<Turn<'a>>,
     ) -> Result<Response<Bytes>, (Error, Failure)> {
-        let local = |error| (error, Failure::Final);
-        let (mut permit, mut turn) = self
-            .unless_superseded(self.wait(backoff))
-            .await
-            .map_err(local)?;
+        let mut http = unsigned(self.request, url);
         self.auth
             .sign(
                 &mut http,
@@ -150,11 +165,11 @@ impl<'a> Call<'a> {
         }
     }
 
-    async fn unless_superseded<T>(
+    async fn unless_superseded(
         &self,
-        wait: impl Future<Output = Result<T, Error>>,
-    ) -> Result<T, Error> {
-        let wait = pin!(wait);
+        backoff: Duration,
+    ) -> Result<(Permit<'a>, Option<Turn<'a>>), Error> {
+        let wait = pin!(self.wait(backoff));
         if !self.route.places_orders() {
             return wait.await;
         }
@@ -244,6 +259,10 @@ impl<'a> Call<'a> {
             (_, named) => named.is_none() && self.route == Route::Faucet,
         }
     }
+}
+
+fn local(error: Error) -> (Error, Failure) {
+    (error, Failure::Final)
 }
 
 fn superseded() -> Error {

@@ -14,6 +14,20 @@ pub(crate) struct Sweeps {
     subaccount: Option<[u8; 20]>,
 }
 
+/// A cancel-all under way. The waiting orders are woken to fail only when it ends, so that they cannot delay it.
+pub(crate) struct Sweep(watch::Sender<Latest>);
+
+impl Drop for Sweep {
+    fn drop(&mut self) {
+        if self.0.receiver_count() > 0
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
+            let latest = self.0.clone();
+            runtime.spawn(async move { latest.send_modify(|_| ()) });
+        }
+    }
+}
+
 #[derive(Default)]
 struct Latest {
     any: Ticket,
@@ -43,9 +57,10 @@ impl Sweeps {
         }
     }
 
-    pub fn record(&self, cancel_all: &Request, ticket: Ticket) {
+    /// From now on, no order that `cancel_all` covers is sent.
+    pub fn begin(&self, cancel_all: &Request, ticket: Ticket) -> Sweep {
         let market = market_ids(&cancel_all.query).next().map(Cow::into_owned);
-        self.latest.send_modify(|latest| {
+        self.latest.send_if_modified(|latest| {
             let newest = latest
                 .by_scope
                 .entry(Scope {
@@ -55,7 +70,9 @@ impl Sweeps {
                 .or_default();
             *newest = ticket.max(*newest);
             latest.any = ticket.max(latest.any);
+            false
         });
+        Sweep(self.latest.clone())
     }
 
     /// Whether a cancel-all made after `order` would have cancelled any of it.
