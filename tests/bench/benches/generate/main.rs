@@ -56,20 +56,16 @@ fn main() -> Result {
 
 /// Prints each tool's figures, and gives ours.
 fn compare(document: &Path, tools: &[Tool], scratch: &Path) -> Result<Usage> {
-    println!("\n{}", document.file_name().unwrap_or_default().display());
+    let name = document.file_name().unwrap_or_default().display();
+    println!("\n| {name} | Wall | CPU | Peak memory | Time over ours | Memory over ours |");
+    println!("|---|---:|---:|---:|---:|---:|");
     let run = |tool: &Tool| median(|| tool.generate(document, &scratch.join(tool.name)));
     let ours = run(&tools[0])?;
-    println!("  {:<16} {ours}", tools[0].name);
+    ours.print_row(tools[0].name, ours);
     for peer in &tools[1..] {
         match run(peer) {
-            Ok(theirs) => {
-                let (time, memory) = theirs.over(ours);
-                println!(
-                    "  {:<16} {theirs}  {time:.1}x our time, {memory:.1}x our memory",
-                    peer.name
-                );
-            }
-            Err(why) => println!("  {:<16} {why}", peer.name),
+            Ok(theirs) => theirs.print_row(peer.name, ours),
+            Err(why) => println!("| {} | {why} |", peer.name),
         }
     }
     Ok(ours)
@@ -78,22 +74,15 @@ fn compare(document: &Path, tools: &[Tool], scratch: &Path) -> Result<Usage> {
 fn growth(document: &Path, once: Usage, ours: &Tool, scratch: &Path) -> Result {
     let tenfold = scratch.join("tenfold.json");
     // A child's peak memory counts its parent's, so this process must stay small.
-    measure::run(
-        Command::new(env::current_exe()?)
-            .arg("--tenfold")
-            .args([document, &tenfold]),
-    )?;
+    measure::run(Command::new(env::current_exe()?).arg("--tenfold").args([document, &tenfold]))?;
     let usage = median(|| ours.generate(&tenfold, &scratch.join(ours.name)))?;
-    let (time, memory) = usage.over(once);
-    println!(
-        "  {:<16} {usage}  {time:.1}x the time, {memory:.1}x the memory",
-        "ours, tenfold"
-    );
+    usage.print_row("nexusgen, ten times the document", once);
     Ok(())
 }
 
 fn check(document: &Path, tools: &[Tool], scratch: &Path) -> Result {
-    println!("\ncargo check of the crate alone, with default features off");
+    println!("\n| Default features off | `cargo check` CPU, the crate alone | Over ours | Dependencies, build ones too |");
+    println!("|---|---:|---:|---:|");
     let mut ours = None;
     for tool in tools {
         let folder = scratch.join(tool.name);
@@ -128,11 +117,7 @@ fn check(document: &Path, tools: &[Tool], scratch: &Path) -> Result {
         measure::run(&mut touch_and_check()?)?;
         let cpu = median(touch_and_check)?.cpu.as_secs_f64();
         let ratio = cpu / *ours.get_or_insert(cpu);
-        println!(
-            "  {:<16} {cpu:>7.2} s CPU  {ratio:.1}x ours  {:>4} dependencies",
-            tool.name,
-            crates.len()
-        );
+        println!("| {} | {cpu:.2} s | {ratio:.1} | {} |", tool.name, crates.len());
     }
     Ok(())
 }

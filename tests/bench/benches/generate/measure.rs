@@ -1,6 +1,5 @@
 //! What a child process uses.
 
-use std::fmt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -18,23 +17,12 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// The ratios of wall time and of peak memory.
-    pub fn over(self, other: Self) -> (f64, f64) {
-        (
-            self.wall.div_duration_f64(other.wall),
-            self.peak_bytes as f64 / other.peak_bytes as f64,
-        )
-    }
-}
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// Prints a row of a Markdown table, with the ratios of wall time and memory to `base`.
+    pub fn print_row(self, name: &str, base: Self) {
         let (wall, cpu) = (self.wall.as_secs_f64(), self.cpu.as_secs_f64());
-        write!(
-            f,
-            "{wall:>7.3} s wall {cpu:>7.3} s CPU {:>5} MiB",
-            self.peak_bytes >> 20
-        )
+        let time = self.wall.div_duration_f64(base.wall);
+        let (mebibytes, memory) = (self.peak_bytes >> 20, self.peak_bytes as f64 / base.peak_bytes as f64);
+        println!("| {name} | {wall:.3} s | {cpu:.3} s | {mebibytes} MiB | {time:.1} | {memory:.1} |");
     }
 }
 
