@@ -4,8 +4,9 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use nexusgen::Config;
+use nexusgen::emit::{Layout, emit};
 use nexusgen::load::Document;
+use nexusgen::{Config, Files};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -16,13 +17,14 @@ fn main() -> Result {
         .collect::<Result<_>>()?;
     documents.sort();
     let (mut modules, mut examples) = (String::new(), String::new());
+    let mut warnings = String::new();
     for path in &documents {
         let name = path
             .file_stem()
             .ok_or("no name")?
             .to_string_lossy()
             .replace('-', "_");
-        generate(path, &name, &mut examples)?;
+        generate(path, &name, &mut examples, &mut warnings)?;
         writeln!(
             modules,
             "/// The client of `{}`.\npub mod {name} {{ include!(\"{name}/mod.rs\"); }}",
@@ -32,18 +34,20 @@ fn main() -> Result {
     let list = format!(
         "/// Every example of every document.\npub const EXAMPLES: &[Example] = &[{examples}];"
     );
-    Ok(fs::write(
-        Path::new(&env::var("OUT_DIR")?).join("cases.rs"),
-        modules + &list,
-    )?)
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("warnings.txt"), warnings.replace('\\', "/"))?;
+    Ok(fs::write(out.join("cases.rs"), modules + &list)?)
 }
 
-fn generate(path: &Path, name: &str, examples: &mut String) -> Result {
-    let mut config = Config::new(path);
-    config.name = Some(name.to_owned());
-    config.build()?;
+fn generate(path: &Path, name: &str, examples: &mut String, all_warnings: &mut String) -> Result {
+    // `Config::build` would show the warnings on every build. Here they are kept for a snapshot.
+    let (api, warnings) = Config::new(path).lower()?;
+    let files = emit(&api, Layout::Module).into_iter();
+    let folder = Path::new(&env::var("OUT_DIR")?).join(name);
+    let contents = files.map(|file| (file.path, file.contents)).collect();
+    Files { folder, contents }.write()?;
+    write!(all_warnings, "{warnings}")?;
 
-    let (api, _) = config.lower()?;
     let document = Document::parse(name, &fs::read_to_string(path)?)?;
     for (component, schema) in document.tree["components"]["schemas"]
         .as_object()

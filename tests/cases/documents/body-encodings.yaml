@@ -73,6 +73,18 @@ paths:
           multipart/form-data:
             schema: {type: object, additionalProperties: {type: integer}}
       responses: *done
+    post:
+      operationId: bundle
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                count: {type: integer}
+              additionalProperties: {type: string, format: binary}
+      responses: *done
 components:
   schemas:
     Card:

@@ -74,14 +74,20 @@ fn compare(document: &Path, tools: &[Tool], scratch: &Path) -> Result<Usage> {
 fn growth(document: &Path, once: Usage, ours: &Tool, scratch: &Path) -> Result {
     let tenfold = scratch.join("tenfold.json");
     // A child's peak memory counts its parent's, so this process must stay small.
-    measure::run(Command::new(env::current_exe()?).arg("--tenfold").args([document, &tenfold]))?;
+    measure::run(
+        Command::new(env::current_exe()?)
+            .arg("--tenfold")
+            .args([document, &tenfold]),
+    )?;
     let usage = median(|| ours.generate(&tenfold, &scratch.join(ours.name)))?;
     usage.print_row("nexusgen, ten times the document", once);
     Ok(())
 }
 
 fn check(document: &Path, tools: &[Tool], scratch: &Path) -> Result {
-    println!("\n| Default features off | `cargo check` CPU, the crate alone | Over ours | Dependencies, build ones too |");
+    println!(
+        "\n| Default features off | `cargo check` CPU, the crate alone | Over ours | Dependencies, build ones too |"
+    );
     println!("|---|---:|---:|---:|");
     let mut ours = None;
     for tool in tools {
@@ -117,7 +123,11 @@ fn check(document: &Path, tools: &[Tool], scratch: &Path) -> Result {
         measure::run(&mut touch_and_check()?)?;
         let cpu = median(touch_and_check)?.cpu.as_secs_f64();
         let ratio = cpu / *ours.get_or_insert(cpu);
-        println!("| {} | {cpu:.2} s | {ratio:.1} | {} |", tool.name, crates.len());
+        println!(
+            "| {} | {cpu:.2} s | {ratio:.1} | {} |",
+            tool.name,
+            crates.len()
+        );
     }
     Ok(())
 }

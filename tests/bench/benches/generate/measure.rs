@@ -21,8 +21,13 @@ impl Usage {
     pub fn print_row(self, name: &str, base: Self) {
         let (wall, cpu) = (self.wall.as_secs_f64(), self.cpu.as_secs_f64());
         let time = self.wall.div_duration_f64(base.wall);
-        let (mebibytes, memory) = (self.peak_bytes >> 20, self.peak_bytes as f64 / base.peak_bytes as f64);
-        println!("| {name} | {wall:.3} s | {cpu:.3} s | {mebibytes} MiB | {time:.1} | {memory:.1} |");
+        let (mebibytes, memory) = (
+            self.peak_bytes >> 20,
+            self.peak_bytes as f64 / base.peak_bytes as f64,
+        );
+        println!(
+            "| {name} | {wall:.3} s | {cpu:.3} s | {mebibytes} MiB | {time:.1} | {memory:.1} |"
+        );
     }
 }
 

@@ -136,6 +136,17 @@ async fn multipart_from_a_map_or_from_the_callers_own_parts() {
 }
 
 #[tokio::test]
+async fn further_properties_can_be_files() {
+    let (client, mock) = connect!(body_encodings);
+    client
+        .bundle(&serde_json::from_str(r#"{"a":"1"}"#).unwrap())
+        .await
+        .unwrap();
+    let head = "Content-Disposition: form-data; name='a'; filename='a'|Content-Type: application/octet-stream";
+    assert_eq!(multipart(&mock.seen()), format!("--B|{head}||1|--B--|"));
+}
+
+#[tokio::test]
 async fn json_is_preferred_and_asked_for() {
     let (client, mock) = connect!(body_encodings);
     mock.reply(200, "", r#"{"number":"5"}"#);

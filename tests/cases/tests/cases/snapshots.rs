@@ -14,6 +14,7 @@ fn generated_files() {
         "parameter_styles/ops/find.rs",
         "path_encoding/client.rs",
         "security_requirements/ops/feed.rs",
+        "warnings.txt",
     ] {
         let text = std::fs::read_to_string(format!("{}/{file}", env!("OUT_DIR"))).unwrap();
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
