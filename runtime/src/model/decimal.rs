@@ -1,4 +1,4 @@
-//! Exact decimals in JSON, as strings or as numbers.
+//! Exact decimals in JSON, as strings or as numbers, and floats.
 //!
 //! `rust_decimal`'s own serde support reads numbers through `f64`, and any crate in a build can
 //! change what it writes by turning on a feature.
@@ -18,7 +18,7 @@ use super::{Maybe, raw};
 /// Marks decimals that are written as JSON strings. Numbers are read too.
 pub type AsString = Form<true>;
 
-/// Marks decimals that are written as JSON numbers. Strings are read too.
+/// Marks decimals that are written as JSON numbers, of which strings are read too, and floats.
 pub type AsNumber = Form<false>;
 
 /// The codec for decimals, and for lists, maps and options of them.
@@ -56,6 +56,26 @@ impl<const QUOTED: bool> Codec<Decimal> for Form<QUOTED> {
                 .map_err(S::Error::custom)?
                 .serialize(serializer),
         }
+    }
+}
+
+/// A float rounds a large integer, so in a union a branch that keeps it whole is the better one.
+impl Codec<f64> for AsNumber {
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+        const LARGEST_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+        let value = f64::deserialize(deserializer)?;
+        if value.abs() >= LARGEST_EXACT {
+            fit::note(Misfit::Lost);
+        }
+        Ok(value)
+    }
+
+    fn write<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+        // `serde_json` would write `null`, which may well mean "clear it".
+        if !value.is_finite() {
+            return Err(S::Error::custom(format_args!("JSON has no number {value}")));
+        }
+        serializer.serialize_f64(*value)
     }
 }
 

@@ -276,3 +276,11 @@ fn a_secret_shows_in_neither_debug_nor_errors() {
     assert_eq!(again::<Secret>(r#""hunter2""#), r#""hunter2""#);
     assert_eq!(failure::<Secret>("123456"), "expected a string");
 }
+
+#[test]
+fn a_float_that_json_cannot_hold_is_not_written_as_null() {
+    struct Ratio(f64);
+    model::newtype! { Ratio(f64) as AsNumber }
+    let error = serde_json::to_string(&Ratio(f64::NAN)).unwrap_err();
+    assert_eq!(error.to_string(), "JSON has no number NaN");
+}

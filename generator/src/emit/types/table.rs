@@ -123,10 +123,10 @@ impl Printer<'_> {
     }
 
     fn codec(&self, ty: &Type) -> &'static str {
-        match self.types.decimal_form(ty) {
-            Some(DecimalForm::String) => " as model::AsString",
-            Some(DecimalForm::Number) => " as model::AsNumber",
-            None => "",
+        match self.types.core(ty) {
+            Type::Decimal(DecimalForm::String) => " as model::AsString",
+            Type::Decimal(DecimalForm::Number) | Type::Float => " as model::AsNumber",
+            _ => "",
         }
     }
 
