@@ -39,6 +39,8 @@ macro_rules! __object {
         $(.. $others:ident $(as $others_codec:ty)?)?
     }) => {
         impl $crate::model::support::Object for $name {
+            // Each field is read into a variable of its name, which may be `foo`.
+            #[allow(clippy::disallowed_names)]
             fn read<'de, __A: $crate::model::support::MapAccess<'de>>(
                 mut reader: $crate::model::support::Reader<'de, __A>,
             ) -> $crate::model::support::Result<Self, __A::Error> {

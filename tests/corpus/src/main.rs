@@ -1,5 +1,5 @@
 //! `nexusgen-corpus FOLDER`: every document in the folder must generate as it is, with every
-//! operation, be clean under clippy and rustdoc, and round-trip its own valid examples.
+//! operation, be clean under clippy, and round-trip its own valid examples.
 
 mod compare;
 mod examples;

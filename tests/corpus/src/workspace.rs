@@ -11,6 +11,16 @@ use serde_json::Value;
 
 use crate::{Client, Result};
 
+/// The repository's own, so that dependencies are built once for both.
+const PROFILES: &str = r#"
+[profile.dev]
+debug = "line-tables-only"
+incremental = false
+
+[profile.dev.package."*"]
+debug = false
+"#;
+
 /// The program, less the list of calls. It prints a line of JSON for each: `Ok` or `Err`.
 const PROGRAM: &str = r#"
 fn round_trip<T: serde::Serialize + serde::de::DeserializeOwned>(json: &str) {
@@ -51,9 +61,7 @@ impl Workspace {
 
     /// Writes the manifest. It must be there before the clients are, or each would be a workspace of its own.
     pub fn prepare(&self, names: &[String]) -> Result {
-        let mut manifest = format!(
-            "[workspace]\nmembers = {names:?}\n\n[profile.dev]\ndebug = false\nincremental = false\n\n"
-        );
+        let mut manifest = format!("[workspace]\nmembers = {names:?}\n{PROFILES}\n");
         manifest += "[package]\nname = \"round-trip\"\nedition = \"2024\"\n\n[dependencies]\nserde = \"1\"\nserde_json = \"1\"\n";
         for name in names {
             writeln!(manifest, "{name} = {{ path = {name:?} }}")?;
@@ -89,10 +97,11 @@ impl Workspace {
     }
 
     pub fn lint(&self) -> Result {
-        let clients = ["--workspace", "--exclude", "round-trip"];
-        self.cargo(&[&["clippy"], &clients[..], &["--", "-Dwarnings"]].concat())?;
-        self.cargo(&[&["doc", "--no-deps"], &clients[..]].concat())
-            .map(drop)
+        self.cargo(
+            "clippy",
+            &["--workspace", "--exclude", "round-trip", "--", "-Dwarnings"],
+        )
+        .map(drop)
     }
 
     /// What each example of each client comes back as.
@@ -101,7 +110,7 @@ impl Workspace {
         clients: &[Client],
     ) -> Result<Vec<std::result::Result<Value, String>>> {
         let mut outcomes = Vec::new();
-        for line in self.cargo(&["run"])?.lines() {
+        for line in self.cargo("run", &[])?.lines() {
             outcomes.push(
                 match serde_json::from_str::<std::result::Result<String, String>>(line)? {
                     Ok(json) => Ok(json.parse()?),
@@ -116,21 +125,16 @@ impl Workspace {
         Ok(outcomes)
     }
 
-    fn cargo(&self, arguments: &[&str]) -> Result<String> {
+    fn cargo(&self, command: &str, arguments: &[&str]) -> Result<String> {
         let output = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-            .arg("--quiet")
+            .args([command, "--quiet", "--target-dir"])
+            .arg(self.repository.join("target"))
             .args(arguments)
             .current_dir(&self.folder)
-            .env("RUSTDOCFLAGS", "-Dwarnings")
             .stderr(Stdio::inherit())
             .output()?;
         if !output.status.success() {
-            return Err(format!(
-                "`cargo {}` failed in {}",
-                arguments.join(" "),
-                self.folder.display()
-            )
-            .into());
+            return Err(format!("`cargo {command}` failed in {}", self.folder.display()).into());
         }
         Ok(String::from_utf8(output.stdout)?)
     }

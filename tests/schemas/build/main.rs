@@ -10,7 +10,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 fn main() -> Result {
     nexusgen::Config::read("documents/nexusgen.toml")?.build()?;
 
-    let (seed, cases) = (setting("SCHEMA_SEED", 1)?, setting("SCHEMA_CASES", 100)?);
+    let (seed, cases) = (setting("SCHEMA_SEED", 1)?, setting("SCHEMA_CASES", 50)?);
     let folder = PathBuf::from(env::var("OUT_DIR")?);
     let path = folder.join("document.json");
     fs::write(

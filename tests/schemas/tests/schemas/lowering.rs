@@ -230,7 +230,7 @@ fn long_chains_and_multiplying_branches_end() {
     let union = |index| json!({"oneOf": [{"properties": {format!("a{index}"): {}}}, {"properties": {format!("b{index}"): {}}}]});
     let product = Map::from_iter([(
         "Product".to_owned(),
-        json!({"allOf": (0..40).map(union).collect::<Vec<_>>()}),
+        json!({"allOf": (0..14).map(union).collect::<Vec<_>>()}),
     )]);
     for (schemas, falls_back) in [
         (

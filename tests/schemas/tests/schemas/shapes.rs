@@ -49,7 +49,7 @@ fn one_way_properties_are_required_only_on_their_way() {
 fn a_body_of_bare_decimals_keeps_their_form() {
     let json = "[0.1,12345678901234567890.123]";
     assert_eq!(
-        to_string(&from_str::<PutMarksBody>(json).unwrap()).unwrap(),
+        to_string(&from_str::<PutMarksRequest>(json).unwrap()).unwrap(),
         json
     );
 }
