@@ -41,6 +41,12 @@ impl<'a> Source<'a> {
         Node::root(self.main)
     }
 
+    pub(super) fn is_3_0(&self) -> bool {
+        self.main.tree["openapi"]
+            .as_str()
+            .is_some_and(|version| version.starts_with("3.0"))
+    }
+
     /// `node` itself or, if it is a reference, what it leads to. Reports one that leads nowhere.
     pub fn resolve<'s>(
         &'s self,

@@ -179,6 +179,8 @@ impl<'a> Schema<'a> {
         let (data, rules) = (&mut self.data, &mut self.rules);
         match keyword {
             "$ref" | "$dynamicRef" => self.target = source.follow(&node, found),
+            // 3.0 ignores what stands beside a reference. The rest only adds to it, but this could contradict it.
+            "type" if source.is_3_0() && self.node.value.get("$ref").is_some() => {}
             "type" => self.read_types(&node, found),
             "title" => data.title = node.parse_or_warn(found),
             "description" => data.description = node.parse_or_warn(found),
@@ -203,7 +205,12 @@ impl<'a> Schema<'a> {
                 rules.enumeration = node.parse_or_warn(found).unwrap_or_default();
             }
             "const" => rules.enumeration = vec![node.value.clone()],
-            "required" => rules.required = node.parse_or_warn(found).unwrap_or_default(),
+            "required" if node.value.is_boolean() => found.warning(
+                &node.location,
+                "ignored: `required` is not a flag of the property",
+                "list the property's name under `required` in the schema of its object",
+            ),
+            "required" => rules.required = property_names(&node, found),
             "minimum" => rules.minimum = node.parse_or_warn(found),
             "maximum" => rules.maximum = node.parse_or_warn(found),
             // In 3.0 these are flags, which change no type.
@@ -318,6 +325,16 @@ fn list<'a>(node: &Node<'a>, diagnostics: &mut Diagnostics) -> Vec<Node<'a>> {
         diagnostics.warning(&node.location, message, "write a list of schemas");
     }
     node.items().collect()
+}
+
+/// YAML makes a number of a name such as `200`, which is a string again as a key of `properties`.
+fn property_names(node: &Node<'_>, diagnostics: &mut Diagnostics) -> Vec<String> {
+    let names: Vec<Value> = node.parse_or_warn(diagnostics).unwrap_or_default();
+    let text = |name: Value| match name {
+        Value::String(name) => name,
+        other => other.to_string(),
+    };
+    names.into_iter().map(text).collect()
 }
 
 /// Whether a `contentMediaType` is of bytes, which a JSON string cannot hold as they are.

@@ -28,16 +28,20 @@ impl std::error::Error for Undecodable {}
 /// Decodes JSON. An empty body counts as `null`.
 pub fn json<T: DeserializeOwned>(reply: &Reply) -> Result<T, Undecodable> {
     if reply.body.is_empty() {
-        return serde_json::from_slice(b"null")
-            .map_err(|_| Undecodable("the body is empty".into()));
+        return serde_json::from_str("null").map_err(|_| Undecodable("the body is empty".into()));
     }
-    decode(&reply.body)
+    // Checking the whole body at once is faster than checking each string in it.
+    decode(utf8(reply)?)
 }
 
-fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T, Undecodable> {
+fn utf8(reply: &Reply) -> Result<&str, Undecodable> {
+    str::from_utf8(&reply.body).map_err(|why| Undecodable(why.to_string()))
+}
+
+fn decode<T: DeserializeOwned>(body: &str) -> Result<T, Undecodable> {
     // Tracking the path slows decoding, so only a reply that failed pays for it.
-    serde_json::from_slice(body).map_err(|error| {
-        let mut again = serde_json::Deserializer::from_slice(body);
+    serde_json::from_str(body).map_err(|error| {
+        let mut again = serde_json::Deserializer::from_str(body);
         let tracked = serde_path_to_error::deserialize::<_, T>(&mut again);
         explain(tracked.err().as_ref().map(|error| error.path()), &error)
     })
@@ -48,7 +52,7 @@ pub fn json_or_member<T: DeserializeOwned>(reply: &Reply, member: &str) -> Resul
     json(reply).or_else(|bare_failure| {
         let wrapper = serde_json::from_slice::<HashMap<String, &RawValue>>(&reply.body).ok();
         match wrapper.as_ref().and_then(|wrapper| wrapper.get(member)) {
-            Some(inner) => decode(inner.get().as_bytes()),
+            Some(inner) => decode(inner.get()),
             None => Err(bare_failure),
         }
     })
@@ -56,8 +60,7 @@ pub fn json_or_member<T: DeserializeOwned>(reply: &Reply, member: &str) -> Resul
 
 /// Decodes UTF-8 text.
 pub fn text(reply: &Reply) -> Result<String, Undecodable> {
-    let text = str::from_utf8(&reply.body).map_err(|why| Undecodable(why.to_string()))?;
-    Ok(text.to_owned())
+    utf8(reply).map(str::to_owned)
 }
 
 /// Gives the body as it is.

@@ -15,6 +15,7 @@ pub trait Codec<T> {
 }
 
 impl<T: Serialize + DeserializeOwned> Codec<T> for () {
+    #[inline]
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
         T::deserialize(deserializer)
     }
@@ -26,6 +27,7 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for () {
 
 /// How the macros pass a codec that may be left out.
 impl<C: Codec<T>, T> Codec<T> for (C,) {
+    #[inline]
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
         C::read(deserializer)
     }
@@ -39,6 +41,7 @@ impl<C: Codec<T>, T> Codec<T> for (C,) {
 pub struct Present;
 
 impl<T: Serialize + DeserializeOwned> Codec<Option<T>> for Present {
+    #[inline]
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
         T::deserialize(deserializer).map(Some)
     }
@@ -58,6 +61,7 @@ impl<C, T> Seed<C, T> {
 impl<'de, C: Codec<T>, T> DeserializeSeed<'de> for Seed<C, T> {
     type Value = T;
 
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<T, D::Error> {
         C::read(deserializer)
     }

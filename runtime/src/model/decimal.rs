@@ -82,6 +82,7 @@ impl Codec<f64> for AsNumber {
 const NOT_DECIMAL: &str = "expected a decimal of at most 29 digits, 28 of them after the point";
 
 /// Parses plain or scientific notation, unless a digit would be lost.
+#[inline]
 pub(super) fn parse_exact(text: &str) -> Option<Decimal> {
     Decimal::from_str_exact(text).ok().or_else(|| {
         let (value, is_exact) = parse_rounded(text)?;
@@ -90,6 +91,7 @@ pub(super) fn parse_exact(text: &str) -> Option<Decimal> {
 }
 
 /// A JSON number often comes from a float, whose noise past the 28th place is rounded away.
+#[inline]
 fn parse_number(text: &str) -> Option<Decimal> {
     Decimal::from_str_exact(text)
         .ok()

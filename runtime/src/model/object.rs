@@ -54,6 +54,7 @@ pub struct Reader<'de, A: MapAccess<'de>> {
 
 impl<'de, A: MapAccess<'de>> Reader<'de, A> {
     /// The name of the next property, unless the object has ended or something has failed.
+    #[inline]
     pub fn key(&mut self) -> Option<Cow<'de, str>> {
         self.outcome.as_ref().ok()?;
         self.map.next_key_seed(Text).unwrap_or_else(|error| {
@@ -63,6 +64,7 @@ impl<'de, A: MapAccess<'de>> Reader<'de, A> {
     }
 
     /// Reads the property's value into `slot`. One that came under an alias gives way to the other spelling.
+    #[inline]
     pub fn value<C: Codec<T>, T>(&mut self, slot: &mut Option<T>, is_alias: bool) {
         if is_alias && slot.is_some() {
             return self.pass();

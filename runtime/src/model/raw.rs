@@ -7,6 +7,7 @@ use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 /// Reads an enum of strings.
+#[inline]
 pub fn read_enum<'de, T: for<'a> From<&'a str>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<T, D::Error> {
@@ -19,6 +20,7 @@ pub(super) struct Text;
 impl<'de> DeserializeSeed<'de> for Text {
     type Value = Cow<'de, str>;
 
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         deserializer.deserialize_str(self)
     }
@@ -31,6 +33,7 @@ impl<'de> Visitor<'de> for Text {
         f.write_str("a string")
     }
 
+    #[inline]
     fn visit_borrowed_str<E: Error>(self, text: &'de str) -> Result<Self::Value, E> {
         Ok(Cow::Borrowed(text))
     }
@@ -45,6 +48,7 @@ impl<'de> Visitor<'de> for Text {
 /// This asks for the text as `serde_json`'s `RawValue` does. That type will not serve here: it
 /// either allocates or cannot be read from a `Value`, and it fails inside a user's
 /// `#[serde(flatten)]` or `#[serde(tag)]`.
+#[inline]
 pub(super) fn read_json<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Cow<'de, str>, D::Error> {
@@ -60,6 +64,7 @@ impl<'de> Visitor<'de> for Json {
         f.write_str("a JSON value")
     }
 
+    #[inline]
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         map.next_key::<IgnoredAny>()?;
         map.next_value_seed(Text)
@@ -75,12 +80,13 @@ impl<'de> Visitor<'de> for Json {
 }
 
 /// The content of `json` if it is a string, and otherwise `json` itself.
+#[inline]
 pub(super) fn unquoted(json: &str) -> Cow<'_, str> {
     match json
         .strip_prefix('"')
         .and_then(|rest| rest.strip_suffix('"'))
     {
-        Some(text) if text.contains('\\') => {
+        Some(text) if text.bytes().any(|byte| byte == b'\\') => {
             serde_json::from_str(json).unwrap_or(Cow::Borrowed(text))
         }
         Some(text) => Cow::Borrowed(text),

@@ -59,7 +59,9 @@ impl Level {
         let mut search = SEARCH.get();
         search.depth += 1;
         search.bytes_left = search.bytes_left.saturating_sub(json.len() + ENTRY_BYTES);
-        search.gave_up |= search.depth > MAX_DEPTH || search.bytes_left == 0;
+        // `serde_json` guards a lone union. One within it is measured once, for all those within that.
+        let is_too_deep = search.depth > MAX_DEPTH || (search.depth == 2 && nests_too_deeply(json));
+        search.gave_up |= is_too_deep || search.bytes_left == 0;
         SEARCH.set(search);
         Some(Self).filter(|_| !search.gave_up)
     }
@@ -106,7 +108,6 @@ pub fn read_union<'de, D: Deserializer<'de>, T>(
         attempt()
     };
     let outcome = match SEARCH.get().depth {
-        0 if nests_too_deeply(&json) => Err(TOO_INVOLVED.to_owned()),
         0 => search(false).or_else(|_| search(true)),
         _ => attempt(),
     };
@@ -146,7 +147,7 @@ fn choose<T>(json: &str, tag: &[Tag<T>], branches: &[Branch<T>]) -> Result<T, St
 
 /// Reads what one branch holds. The error has a text only when it is going to be shown.
 pub fn read_branch<C: Codec<T>, T>(json: &str) -> Result<T, String> {
-    let mut deserializer = serde_json::Deserializer::from_slice(json.as_bytes());
+    let mut deserializer = serde_json::Deserializer::from_str(json);
     if !SEARCH.get().explaining {
         return C::read(&mut deserializer).map_err(|_| String::new());
     }
@@ -198,12 +199,7 @@ fn property<'a>(json: &'a str, name: &str) -> Option<&'a RawValue> {
 }
 
 fn nests_too_deeply(json: &str) -> bool {
-    if json
-        .bytes()
-        .filter(|byte| matches!(byte, b'[' | b'{'))
-        .count()
-        <= MAX_DEPTH
-    {
+    if json.len() <= 2 * MAX_DEPTH {
         return false;
     }
     let (mut depth, mut in_string, mut bytes) = (0_usize, false, json.bytes());

@@ -33,7 +33,7 @@ const MAX_DEPTH: usize = 64;
 /// Combinations of `allOf` and `oneOf` can multiply without end. There may be this many for each
 /// schema in the document, plus [`SPARE_COMBINATIONS`].
 const COMBINATIONS_PER_SCHEMA: usize = 8;
-const SPARE_COMBINATIONS: usize = 2_000;
+const SPARE_COMBINATIONS: usize = 1_000;
 
 /// What is known about an API beyond its schemas.
 #[derive(Clone, Copy, Debug, Default)]

@@ -46,6 +46,9 @@ impl<'a> Schemas<'a> {
             _ if is_decimal_string => Type::DecimalString,
             Kinds::BOOLEAN => Type::Bool,
             Kinds::INTEGER => Type::Integer(integer(merged)),
+            Kinds::NUMBER if matches!(format, Some("int32" | "int64" | "uint32" | "uint64")) => {
+                Type::Integer(integer(merged))
+            }
             Kinds::NUMBER if is_decimal || exact => Type::Decimal(DecimalForm::Number),
             Kinds::NUMBER => Type::Float,
             Kinds::STRING => match format {

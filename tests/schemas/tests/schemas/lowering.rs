@@ -73,6 +73,7 @@ fn keywords_shape_the_type() {
             json!({"type": ["string", "number"], "format": "decimal"}),
             "types::DecimalString",
         ),
+        (json!({"type": "number", "format": "int64"}), "i64"),
         (json!({"format": "uuid"}), "types::Uuid"),
         (
             json!({"type": "string", "contentMediaType": "image/png"}),
@@ -139,6 +140,29 @@ fn keywords_shape_the_type() {
             .replace(' ', "");
         assert_eq!((got.as_str(), said.as_str()), (want, ""), "{schema}");
     }
+}
+
+#[test]
+fn in_3_0_a_type_beside_a_reference_is_ignored() {
+    let text = "
+        openapi: 3.0.3
+        info: {title: T, version: '1'}
+        components:
+          schemas:
+            Book: {required: [200], properties: {200: {$ref: '#/components/schemas/Book', type: string}}}";
+    let api = lower(
+        &Document::parse("api.yaml", text).unwrap(),
+        &Settings::default(),
+        &mut Diagnostics::default(),
+    );
+    let (id, book) = api.types.used().next().unwrap();
+    let Shape::Struct(book) = &book.shape else {
+        panic!("{book:?}")
+    };
+    assert_eq!(
+        (book.fields[0].ty.definition(), book.fields[0].required),
+        (Some(id), true)
+    );
 }
 
 #[test]
@@ -235,7 +259,7 @@ fn long_chains_and_multiplying_branches_end() {
     for (schemas, falls_back) in [
         (
             chain(
-                1_000,
+                500,
                 |next| json!({"required": ["next"], "properties": {"next": next}}),
             ),
             false,
