@@ -1,6 +1,6 @@
 //! What a `/ws` socket yields.
 
-use std::{fmt::Debug, ops::Range};
+use std::fmt::Debug;
 
 use serde::{Deserialize, de::DeserializeOwned};
 
@@ -64,7 +64,6 @@ pub struct Update<P: Payloads> {
     /// What happened.
     pub payload: Payload<P>,
     json: Json,
-    engine: Option<Range<usize>>,
 }
 
 impl<P: Payloads> Update<P> {
@@ -75,7 +74,13 @@ impl<P: Payloads> Update<P> {
 
     /// Where the event stands in the matching engine's own order, if the server said.
     pub fn engine(&self) -> Option<EngineStamp> {
-        serde_json::from_str(&self.json.frame()[self.engine.clone()?]).ok()
+        #[derive(Deserialize)]
+        struct Frame {
+            engine_envelope: EngineStamp,
+        }
+
+        let frame: Frame = serde_json::from_str(self.json.frame()).ok()?;
+        Some(frame.engine_envelope)
     }
 }
 
@@ -112,7 +117,6 @@ pub(super) enum Queued {
         channel: Channel,
         seq: u64,
         json: Json,
-        engine: Option<Range<usize>>,
     },
     /// The channel is live: for the first time, or after a gap.
     Live(Channel, Option<GapCause>),
@@ -123,17 +127,11 @@ pub(super) enum Queued {
 impl<P: Payloads> Event<P> {
     pub(super) fn decode(item: Item<Queued>) -> Result<Self, Error> {
         Ok(match item {
-            Item::Data(Queued::Update {
-                channel,
-                seq,
-                json,
-                engine,
-            }) => Self::Update(Update {
+            Item::Data(Queued::Update { channel, seq, json }) => Self::Update(Update {
                 payload: Payload::decode(&channel, &json),
                 channel,
                 seq,
                 json,
-                engine,
             }),
             Item::Data(Queued::Live(channel, None)) => Self::Subscribed(channel),
             Item::Data(Queued::Live(channel, Some(cause))) => Self::Gap { channel, cause },

@@ -1,32 +1,29 @@
 //! The frames of `/ws`.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, fmt};
 
-use serde::{Deserialize, Serialize};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{IgnoredAny, MapAccess, Visitor},
+};
 use serde_json::value::RawValue;
 
 use super::Channel;
 
-/// Any frame from the server, read in one pass that copies nothing and leaves the payload as text.
-#[derive(Deserialize)]
+/// Any frame from the server, borrowed from its text.
+#[derive(Default)]
 pub(super) struct Incoming<'a> {
-    pub op: Op,
-    #[serde(borrow)]
+    pub op: Option<Op>,
     channel: Option<Text<'a>>,
-    #[serde(borrow)]
     market: Option<Text<'a>>,
-    #[serde(borrow)]
-    seq: Option<&'a RawValue>,
-    #[serde(borrow)]
-    seq_at_join: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pub payload: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pub engine_envelope: Option<&'a RawValue>,
+    pub seq: Option<u64>,
+    pub seq_at_join: Option<u64>,
+    /// Where in the text the payload starts.
+    pub payload: Option<usize>,
     pub message: Option<String>,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Op {
     Subscribe,
@@ -42,7 +39,22 @@ pub(super) enum Op {
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
-impl Incoming<'_> {
+impl<'a> Incoming<'a> {
+    /// Reads `text`, but an event only as far as its payload, which the consumer will read anyway.
+    pub fn read(text: &'a str) -> Option<Self> {
+        let mut reader = Reader {
+            text,
+            frame: Self::default(),
+            has_market: false,
+            has_stopped: false,
+        };
+        // serde_json takes an object that is left half read for an error.
+        let is_whole = serde_json::Deserializer::from_str(text)
+            .deserialize_map(&mut reader)
+            .is_ok();
+        (is_whole || reader.has_stopped).then_some(reader.frame)
+    }
+
     pub fn channel(&self) -> Option<&str> {
         Some(&self.channel.as_ref()?.0)
     }
@@ -50,25 +62,72 @@ impl Incoming<'_> {
     pub fn market(&self) -> Option<&str> {
         Some(&self.market.as_ref()?.0)
     }
+}
 
-    pub fn seq(&self) -> Option<u64> {
-        number(self.seq?)
+struct Reader<'a> {
+    text: &'a str,
+    frame: Incoming<'a>,
+    /// Whether `market` has come, if only as null.
+    has_market: bool,
+    has_stopped: bool,
+}
+
+impl Reader<'_> {
+    /// Where the value of `key` starts, unless escapes have made the key a copy and not a part of the text.
+    fn value_of(&self, key: &str) -> Option<usize> {
+        let start = key.as_ptr().addr().checked_sub(self.text.as_ptr().addr())?;
+        let after_key = self.text.get(start + key.len() + 1..)?;
+        Some(
+            self.text.len()
+                - after_key
+                    .trim_start_matches([':', ' ', '\t', '\r', '\n'])
+                    .len(),
+        )
     }
 
-    pub fn seq_at_join(&self) -> Option<u64> {
-        number(self.seq_at_join?)
+    fn has_placed_an_event(&self) -> bool {
+        let frame = &self.frame;
+        frame.op == Some(Op::Event)
+            && frame.channel.is_some()
+            && self.has_market
+            && frame.seq.is_some()
+    }
+}
+
+impl<'a> Visitor<'a> for &mut Reader<'a> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a frame")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(Text(key)) = map.next_key()? {
+            match &*key {
+                "op" => self.frame.op = Some(map.next_value()?),
+                "channel" => self.frame.channel = map.next_value()?,
+                "market" => (self.frame.market, self.has_market) = (map.next_value()?, true),
+                "seq" => self.frame.seq = number(map.next_value()?),
+                "seq_at_join" => self.frame.seq_at_join = number(map.next_value()?),
+                "message" => self.frame.message = map.next_value()?,
+                "payload" => {
+                    self.frame.payload = self.value_of(&key);
+                    if self.has_placed_an_event() {
+                        self.has_stopped = true;
+                        break;
+                    }
+                    map.next_value::<IgnoredAny>()?;
+                }
+                _ => _ = map.next_value::<IgnoredAny>()?,
+            }
+        }
+        Ok(())
     }
 }
 
 /// A sequence number comes bare or in quotes.
 fn number(json: &RawValue) -> Option<u64> {
     json.get().trim_matches('"').parse().ok()
-}
-
-/// Where `part`, which was read from `frame`, lies in it.
-pub(super) fn position(part: &RawValue, frame: &str) -> Range<usize> {
-    let start = part.get().as_ptr().addr() - frame.as_ptr().addr();
-    start..start + part.get().len()
 }
 
 /// A `subscribe` or `unsubscribe`.

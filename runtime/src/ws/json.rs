@@ -1,8 +1,9 @@
 //! JSON that is passed on as it came.
 
-use std::{fmt, ops::Range};
+use std::fmt;
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use tokio_tungstenite::tungstenite::Utf8Bytes;
 
 /// A frame or a part of one, as the server wrote it.
@@ -11,27 +12,33 @@ use tokio_tungstenite::tungstenite::Utf8Bytes;
 #[derive(Clone)]
 pub struct Json {
     frame: Utf8Bytes,
-    part: Range<usize>,
+    /// Where the part starts, or 0 for the whole. Its end is found only by reading it.
+    start: usize,
 }
 
 impl Json {
-    pub(super) fn new(frame: Utf8Bytes, part: Range<usize>) -> Self {
-        Self { frame, part }
+    pub(super) fn new(frame: Utf8Bytes, start: usize) -> Self {
+        Self { frame, start }
     }
 
     pub(super) fn whole(frame: Utf8Bytes) -> Self {
-        let part = 0..frame.len();
-        Self { frame, part }
+        Self::new(frame, 0)
     }
 
-    /// The text. For a whole frame that was not understood, it may not be JSON at all.
+    /// The text. It has not been checked, so it may not be JSON at all.
     pub fn as_str(&self) -> &str {
-        &self.frame[self.part.clone()]
+        self.parse()
+            .map_or(&self.frame[self.start..], RawValue::get)
     }
 
     /// Decodes it as a generated type, a type of your own, or a `JsonValue`.
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T, serde_json::Error> {
-        serde_json::from_str(self.as_str())
+        match self.start {
+            0 => serde_json::from_str(&self.frame),
+            start => T::deserialize(&mut serde_json::Deserializer::from_str(
+                &self.frame[start..],
+            )),
+        }
     }
 
     /// The frame that this is a part of.

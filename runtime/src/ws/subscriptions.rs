@@ -9,7 +9,7 @@ use super::{
     Ceilings, Channel, GapCause, Json,
     ceilings::Slot,
     event::Queued,
-    frame::{Incoming, Op, position},
+    frame::{Incoming, Op},
     inbox::{Inbox, Item},
     session::Protocol,
     subscription::{News, Phase, Subscription},
@@ -148,32 +148,28 @@ impl Subscriptions {
 
     /// Acts on a frame. `None` if it is not one that this socket can place.
     fn apply(&mut self, text: &Utf8Bytes, inbox: &mut Inbox<Queued>, now: Instant) -> Option<Op> {
-        let frame: Incoming<'_> = serde_json::from_str(text).ok()?;
-        match frame.op {
+        let frame = Incoming::read(text)?;
+        match frame.op? {
             Op::Event => {
-                let (seq, subscription) = (frame.seq()?, self.table.find(&frame)?);
+                let (seq, subscription) = (frame.seq?, self.table.find(&frame)?);
                 if !subscription.wants(seq) {
-                    return Some(frame.op);
+                    return frame.op;
                 }
                 if inbox.is_shedding() {
                     // The cursor stays, so the server replays this once the consumer has caught up.
                     update(&mut self.waiting, subscription, Subscription::interrupt);
                 } else {
                     subscription.delivered(seq);
-                    let payload = frame
-                        .payload
-                        .map_or(0..text.len(), |part| position(part, text));
                     let event = Queued::Update {
                         channel: subscription.channel.clone(),
                         seq,
-                        json: Json::new(text.clone(), payload),
-                        engine: frame.engine_envelope.map(|part| position(part, text)),
+                        json: Json::new(text.clone(), frame.payload.unwrap_or(0)),
                     };
                     inbox.offer(event, text.len());
                 }
             }
             Op::Subscribed => {
-                let (seq_at_join, subscription) = (frame.seq_at_join()?, self.table.find(&frame)?);
+                let (seq_at_join, subscription) = (frame.seq_at_join?, self.table.find(&frame)?);
                 let news = update(&mut self.waiting, subscription, |it| {
                     it.handle_ack(seq_at_join)
                 });
@@ -214,7 +210,7 @@ impl Subscriptions {
             }
             Op::Subscribe | Op::Unsubscribe => return None,
         }
-        Some(frame.op)
+        frame.op
     }
 
     /// The error to report about a subscribe that has gone unanswered, if it is time to.

@@ -68,6 +68,22 @@ fn the_envelope_is_read_in_any_spelling_of_json() {
 }
 
 #[test]
+fn a_payload_ends_where_it_should_whatever_follows_it() {
+    let head = r#"{"op":"event","channel":"fills","market":null,"seq":1,"payload" : "#;
+    let stamp = r#","engine_envelope":{"epoch":1,"sequence":2}}"#;
+    for payload in ["12", "null", r#""}""#, r#"{"payload":[1],"seq":9}"#] {
+        for (tail, sequence) in [("}", None), (" }\n", None), (stamp, Some(2))] {
+            let update = update(Channel::Fills, &[head, payload, tail].concat());
+            assert_eq!((update.seq, update.json().as_str()), (1, payload));
+            assert_eq!(update.engine().map(|stamp| stamp.sequence), sequence);
+        }
+    }
+    let cut_short = update(Channel::Fills, &[head, r#"{"size":"#].concat());
+    assert_eq!(cut_short.json().as_str(), r#"{"size":"#);
+    assert!(cut_short.json().parse::<Value>().is_err());
+}
+
+#[test]
 fn a_frame_that_cannot_be_placed_is_passed_through() {
     let mut rig = Rig::live(&[Channel::Fills], 0);
     for frame in [

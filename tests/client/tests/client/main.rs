@@ -6,4 +6,5 @@ mod faults;
 mod guards;
 mod pagination;
 mod signing;
+mod sockets;
 mod support;

@@ -19,10 +19,12 @@ fn every_release_generates_unmodified_and_compiles() {
     // One workspace, so that the dependencies are checked once.
     let workspace = Path::new(env!("CARGO_TARGET_TMPDIR")).join("releases");
     let members: Vec<_> = releases.iter().map(|(name, _)| name).collect();
+    // With this workspace's profile, what it has already checked is not checked again.
+    let profile = "[profile.dev.package.\"*\"]\ndebug = false\n";
     fs::create_dir_all(&workspace).unwrap();
     fs::write(
         workspace.join("Cargo.toml"),
-        format!("[workspace]\nresolver = \"3\"\nmembers = {members:?}\n"),
+        format!("[workspace]\nresolver = \"3\"\nmembers = {members:?}\n\n{profile}"),
     )
     .unwrap();
     fs::copy(
