@@ -22,6 +22,8 @@ pub(super) enum Phase {
         since: Option<u64>,
     },
     Live,
+    /// Unsubscribed, but remembered because an acknowledgement may still be on its way.
+    Left,
 }
 
 /// What the consumer is told when the channel is next live.
@@ -73,18 +75,27 @@ impl Subscription {
         self.slot.is_some()
     }
 
+    /// Whether a frame is due or awaits its answer.
+    pub fn is_waiting(&self) -> bool {
+        !matches!(self.phase, Phase::Live | Phase::Left)
+    }
+
+    pub fn expects_ack(&self) -> bool {
+        self.unanswered > 0
+    }
+
     pub fn has_been_live(&self) -> bool {
         self.news != Some(News::Joined)
     }
 
     /// Whether the server can know of it on this connection.
     pub fn is_asked_for(&self) -> bool {
-        self.phase != Phase::Due || self.unanswered > 0 || self.is_deaf
+        self.phase != Phase::Due || self.expects_ack() || self.is_deaf
     }
 
     /// Whether an `unsubscribed` is the last word, and not the answer to an older frame that a subscribe followed.
     pub fn is_left_once_answered(&self) -> bool {
-        !self.is_wanted() && (self.unanswered == 0 || self.tries > 1)
+        !self.is_wanted() && (!self.expects_ack() || self.tries > 1)
     }
 
     pub fn join(&mut self, slot: Slot) {
@@ -151,7 +162,8 @@ impl Subscription {
         self.without_replay = self.without_replay.saturating_sub(1);
         self.unanswered = self.unanswered.saturating_sub(1);
         match (self.phase, self.cursor) {
-            _ if !self.is_wanted() => return None,
+            (Phase::Left, _) => self.leave(),
+            _ if !self.is_wanted() => {}
             // It answers an older frame than the one that is needed now.
             (Phase::Due, _) => self.interrupt(),
             (_, Some(cursor)) if may_lack_replay && seq_at_join > cursor => self.interrupt(),

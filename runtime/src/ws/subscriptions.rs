@@ -26,7 +26,7 @@ const MAX_TRIES_AT_CEILING: u32 = 2;
 #[derive(Debug)]
 pub(super) struct Subscriptions {
     table: Table,
-    /// The channels that are not live, longest waiting first, so that frequent cuts starve none.
+    /// The channels with a frame due or unanswered, longest waiting first, so that frequent cuts starve none.
     waiting: Vec<Channel>,
     /// The latest `error` frame and when it came. Such a frame names no channel.
     complaint: Option<(String, Instant)>,
@@ -78,11 +78,11 @@ fn update<T>(
     subscription: &mut Subscription,
     change: impl FnOnce(&mut Subscription) -> T,
 ) -> T {
-    let was_live = subscription.phase == Phase::Live;
+    let was_waiting = subscription.is_waiting();
     let result = change(subscription);
-    match (was_live, subscription.phase == Phase::Live) {
-        (true, false) => waiting.push(subscription.channel.clone()),
-        (false, true) => waiting.retain(|channel| *channel != subscription.channel),
+    match (was_waiting, subscription.is_waiting()) {
+        (false, true) => waiting.push(subscription.channel.clone()),
+        (true, false) => waiting.retain(|channel| *channel != subscription.channel),
         _ => {}
     }
     result
@@ -110,7 +110,9 @@ impl Subscriptions {
         let known = self.table.get(&channel).map(Subscription::is_wanted);
         if known != Some(true) {
             let slot = self.ceilings.subscription(tier, &channel)?;
-            self.table.entry(&channel).join(slot);
+            update(&mut self.waiting, self.table.entry(&channel), |it| {
+                it.join(slot)
+            });
         }
         if known.is_none() {
             self.waiting.push(channel);
@@ -129,7 +131,10 @@ impl Subscriptions {
     }
 
     fn forget(&mut self, channel: &Channel) {
-        self.table.remove(channel);
+        match self.table.get_mut(channel) {
+            Some(subscription) if subscription.expects_ack() => subscription.phase = Phase::Left,
+            _ => self.table.remove(channel),
+        }
         self.waiting.retain(|waiting| waiting != channel);
     }
 

@@ -178,6 +178,29 @@ fn unsubscribing_stops_events_and_forgets_the_cursor() {
 }
 
 #[test]
+fn late_answers_about_a_channel_that_was_left_are_not_taken_for_a_new_join() {
+    let mut rig = Rig::live(&[Channel::Fills], 5);
+    rig.unsubscribe(FILLS);
+    rig.subscribe(FILLS);
+    rig.unsubscribe(FILLS);
+    rig.advance(1_000);
+    rig.receive(notice("unsubscribed", FILLS));
+    rig.subscribe(FILLS);
+    rig.sent();
+    for frame in [
+        ack(FILLS, 6),
+        event(FILLS, 7),
+        notice("unsubscribed", FILLS),
+        ack(FILLS, 9),
+        event(FILLS, 10),
+    ] {
+        rig.receive(frame);
+    }
+    assert_eq!(rig.events(), ["subscribed fills", "fills 7"]);
+    assert_eq!(rig.sent(), ["subscribe fills since 7"; 2]);
+}
+
+#[test]
 fn changes_made_while_disconnected_take_effect_on_the_next_connection() {
     let mut rig = Rig::live(&[Channel::Fills, Channel::Orders], 5);
     rig.session.handle_loss(lost("cut"), rig.now);
