@@ -17,4 +17,5 @@ pages! {
     rate_limits: "docs/rate-limits.md",
     sandbox: "docs/sandbox.md",
     signing: "docs/signing.md",
+    streams: "docs/streams.md",
 }

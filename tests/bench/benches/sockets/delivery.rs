@@ -83,7 +83,7 @@ pub async fn run() -> Outcome {
 
     let sockets = sandbox.totals().sockets;
     println!(
-        "{events} events on {CHANNELS} channels through {} cuts, {} of them inside a replay, in {:.0?}",
+        "\n{events} events on {CHANNELS} channels through {} cuts, {} of them inside a replay, in {:.0?}",
         sockets.cuts,
         sockets.cuts_in_replay,
         start.elapsed()

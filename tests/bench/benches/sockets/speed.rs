@@ -24,8 +24,7 @@ const BATCH: u64 = 1_000;
 /// The lowest ratio of our events per CPU second to the SDK's.
 pub async fn run() -> f64 {
     println!(
-        "{:<26}{:>14}{:>16}{:>8}",
-        "events per CPU second", "nexus-client", "nexus-exchange", "ratio"
+        "| Events per CPU second | nexus-client | nexus-exchange 0.13.1 | Ratio |\n|---|--:|--:|--:|"
     );
     let ratios = [
         on_ws("/ws trades", |n| ws_event("trades", n, &trade(n))).await,
@@ -148,7 +147,10 @@ async fn race(
         times.sort();
         BATCH as f64 / times[times.len() / 2].as_secs_f64()
     });
-    println!("{name:<26}{ours:>14.0}{theirs:>16.0}{:>8.2}", ours / theirs);
+    println!(
+        "| {name} | {ours:.0} | {theirs:.0} | {:.2} |",
+        ours / theirs
+    );
     ours / theirs
 }
 
