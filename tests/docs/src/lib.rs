@@ -13,6 +13,7 @@ pages! {
     client: "docs/client.md",
     errors: "docs/errors.md",
     generating: "docs/generating.md",
+    openapi: "docs/openapi.md",
     pins: "docs/pins.md",
     rate_limits: "docs/rate-limits.md",
     sandbox: "docs/sandbox.md",
