@@ -11,6 +11,8 @@ mod batches;
 pub mod call;
 mod engine;
 mod error;
+#[cfg(feature = "redis")]
+mod fleet;
 mod gate;
 mod limiter;
 mod message;
@@ -48,7 +50,7 @@ pub mod prelude {
         call::{File, Items, Multipart, SecretJson},
         engine::ClientBuilder,
         error::{Error, ErrorKind, Outcome},
-        limiter::BucketSnapshot,
+        limiter::{BucketSnapshot, FleetSnapshot, FleetState},
         message::Response,
         model::{Decimal, JsonValue, Secret, Uuid},
         operation::{Bucket, Operation},

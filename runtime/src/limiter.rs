@@ -20,11 +20,8 @@ use std::{
 
 use tokio::time::Instant;
 
-pub(crate) use self::permit::Permit;
-use self::{
-    lane::{Ask, Lane},
-    status::Learning,
-};
+use self::{lane::Ask, status::Learning};
+pub(crate) use self::{lane::Lane, meter::Meter, permit::Permit};
 use crate::{
     Api, Bucket, Tier,
     gate::{Denied, Gate, Place, Rank},
@@ -53,6 +50,31 @@ pub struct BucketSnapshot {
     pub paused_for: Duration,
     /// Whether the client has slowed down because someone else spends from this bucket.
     pub contested: bool,
+    /// The client's place in its fleet, if it was built with `shared_budget`.
+    pub fleet: Option<FleetSnapshot>,
+}
+
+/// A client's place among the processes that share a bucket through Redis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FleetSnapshot {
+    /// Whether it is in touch with the others.
+    pub state: FleetState,
+    /// The members at the last count, this one included, or `None` if there has been none.
+    pub members: Option<u32>,
+    /// The weight that it can spend in a minute without borrowing, or `None` if calls are not paced.
+    pub own_per_minute: Option<u32>,
+}
+
+/// Whether a client is in touch with its fleet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FleetState {
+    /// It has made no call yet, or awaits Redis's first answer.
+    Joining,
+    /// It borrows what the others leave.
+    Connected,
+    /// Redis has failed it, and it keeps to an even share until the fleet is together again.
+    CutOff,
 }
 
 /// A bucket as the server names it. [`Bucket::Request`] is two of these.
@@ -67,7 +89,7 @@ pub(crate) enum LaneId {
 }
 
 impl LaneId {
-    const ALL: [Self; 6] = [
+    pub const ALL: [Self; 6] = [
         Self::Key,
         Self::Owner,
         Self::Order,
@@ -195,7 +217,7 @@ impl Limiter {
         }
     }
 
-    fn lane(&self, id: LaneId) -> &Arc<Gate<Lane>> {
+    pub fn lane(&self, id: LaneId) -> &Arc<Gate<Lane>> {
         &self.lanes[id as usize]
     }
 
@@ -243,8 +265,11 @@ impl Limiter {
     pub fn expected_wait(&self, cost: Cost) -> Duration {
         let now = Instant::now();
         let waits = self.route(cost.bucket, cost.payer).iter().map(|&id| {
-            self.lane(id)
-                .inspect(|lane, backlog| lane.wait(cost.weight, backlog.ahead_of(cost.rank()), now))
+            self.lane(id).inspect(|lane, backlog| {
+                let queued = backlog.ahead_of(cost.rank());
+                let own = lane.wait(cost.weight, queued, now);
+                own.max(lane.wait_for_fleet(cost.weight, queued, now))
+            })
         });
         waits.max().unwrap_or_default()
     }

@@ -1,5 +1,8 @@
 //! Nexus API keys.
 
+#[cfg(feature = "redis")]
+mod fingerprint;
+
 use std::fmt;
 
 use bitcoin_hashes::{Hash, HashEngine, HmacEngine, sha256};

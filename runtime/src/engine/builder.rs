@@ -27,6 +27,8 @@ struct Settings {
     max_wait: Option<Duration>,
     same_owner: Option<Engine>,
     same_address: Option<Engine>,
+    #[cfg(feature = "redis")]
+    fleet: crate::fleet::FleetSettings,
 }
 
 impl<C: From<Engine>> ClientBuilder<C> {
@@ -41,6 +43,8 @@ impl<C: From<Engine>> ClientBuilder<C> {
             max_wait: None,
             same_owner: None,
             same_address: None,
+            #[cfg(feature = "redis")]
+            fleet: Default::default(),
         };
         Self {
             settings,
@@ -96,6 +100,23 @@ impl<C: From<Engine>> ClientBuilder<C> {
         self
     }
 
+    /// Shares every budget with the clients, in any process, that give the same Redis, network and `name`.
+    ///
+    /// The URL is `redis://[[user]:password@]host[:port][/db]`, or `rediss://` for TLS. The client joins at its first
+    /// call, and carries on at an even share whenever Redis fails it.
+    #[cfg(feature = "redis")]
+    pub fn shared_budget(mut self, redis_url: &str, name: &str) -> Self {
+        self.settings.fleet.meeting = Some((redis_url.to_owned().into(), name.to_owned()));
+        self
+    }
+
+    /// How many members [`shared_budget`](Self::shared_budget) allows for until Redis has counted them. The default is 8.
+    #[cfg(feature = "redis")]
+    pub fn fleet_size(mut self, members: u32) -> Self {
+        self.settings.fleet.size = members;
+        self
+    }
+
     /// Changes HTTP settings such as proxy, timeouts and roots. Redirects and reqwest's own retries stay off.
     pub fn http(
         mut self,
@@ -122,6 +143,8 @@ impl Settings {
             max_wait,
             same_owner,
             same_address,
+            #[cfg(feature = "redis")]
+            fleet,
         } = self;
         let invalid = |why: &str| Err(Error::new(ErrorKind::Invalid, why));
         if limits.max_in_flight == 0 || limits.ceilings.contains(&Some(0)) {
@@ -146,6 +169,13 @@ impl Settings {
         let [owner, address] = [same_owner, same_address.or(same_owner)]
             .map(|other| other.map(|other| &other.limiter));
         let limiter = Limiter::new(api, &limits, owner, address);
+        #[cfg(feature = "redis")]
+        fleet.enlist(
+            &limiter,
+            target.network.unwrap_or(&transport.origin()),
+            &credentials,
+            address.is_some(),
+        )?;
         Ok(Engine(Arc::new(Shared {
             api,
             network: target.network,

@@ -3,11 +3,14 @@
 //! A call's weight is held while it is in flight and debited when its answer arrives. That assumes the latest
 //! possible arrival for old calls and the earliest for a new one, so no delay can get a sole client refused.
 
+#[cfg_attr(not(feature = "redis"), path = "lane/no_fleet.rs")]
+mod fleet;
+
 use std::{collections::VecDeque, time::Duration};
 
 use tokio::time::Instant;
 
-use super::{BucketSnapshot, meter::Meter, share::Share};
+use super::{BucketSnapshot, Meter, share::Share};
 use crate::gate::{Backlog, Rank, Resource};
 
 /// How long a call that got no answer stays held, since it may still be on its way to the server.
@@ -69,6 +72,7 @@ pub(crate) struct Lane {
     ceiling: Option<u32>,
     limit_changed_at: Option<Instant>,
     share: Option<Share>,
+    fleet: Option<fleet::Membership>,
     held: u64,
     /// The weights above 1 among those held.
     held_heavy: Vec<u32>,
@@ -92,6 +96,7 @@ impl Lane {
             ceiling,
             limit_changed_at: None,
             share: None,
+            fleet: None,
             held: 0,
             held_heavy: Vec::new(),
             stragglers: VecDeque::new(),
@@ -173,6 +178,12 @@ impl Lane {
     /// The server refused a call of `weight` for want of tokens in this bucket.
     pub fn refuse(&mut self, weight: u32, pause: Duration, now: Instant) {
         self.refusals += 1;
+        self.pause(weight, pause, now);
+        self.warn_fleet(now);
+    }
+
+    /// Stops for `pause`, and goes on more slowly.
+    pub fn pause(&mut self, weight: u32, pause: Duration, now: Instant) {
         let same_burst = self.is_paused(now);
         self.paused_until = self.paused_until.max(now + pause);
         let charge = self.charge(weight);
@@ -231,7 +242,7 @@ impl Lane {
         } else {
             self.spare(now).min(shared).max(0) as u32
         };
-        BucketSnapshot {
+        let own = BucketSnapshot {
             limit: self.limit(),
             available: self.meter.map(|_| available),
             waiting: backlog.calls,
@@ -240,7 +251,9 @@ impl Lane {
             refusals: self.refusals,
             paused_for: self.paused_until.saturating_duration_since(now),
             contested: self.share.is_some(),
-        }
+            fleet: None,
+        };
+        self.with_fleet(own, now)
     }
 
     /// The server charges at most one second of tokens, so that any call can go through.
@@ -296,6 +309,7 @@ impl Lane {
         if let Some(meter) = &mut self.meter {
             meter.debit(charge, now);
         }
+        self.debit_fleet(weight, now);
         charge
     }
 
@@ -324,6 +338,7 @@ impl Lane {
         {
             return false;
         }
+        let in_fleet = self.read_in_fleet(reading, charge, now);
         let limit = reading.limit.min(self.ceiling.unwrap_or(u32::MAX));
         if self.limit() != Some(limit) {
             // Calls answered since this one left may have reached the server after it.
@@ -336,6 +351,7 @@ impl Lane {
         // `remaining` is rounded down, and may count every call admitted since this one left.
         let alone = mark.spare - (self.admitted - mark.admitted) as i64;
         let shortfall = u32::try_from(alone - i64::from(reading.remaining) - 1).unwrap_or(0);
+        let shortfall = in_fleet.unwrap_or(shortfall);
         if self.is_paused(now) || (shortfall == 0 && charge == 0) {
             return false;
         }
@@ -366,6 +382,7 @@ impl Resource for Lane {
         if !wait.is_zero() {
             return Err(Some(now + wait));
         }
+        self.ask_fleet(ask, now)?;
         let charge = self.charge(ask.weight);
         self.hold(ask.weight);
         self.in_flight[ask.rank as usize] += 1;

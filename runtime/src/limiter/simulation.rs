@@ -1,5 +1,8 @@
 //! The limiter against a model server, in virtual time, under seeded mixes of traffic and delay.
 
+#[cfg(feature = "redis")]
+mod fleet;
+
 use std::sync::Mutex;
 
 use fastrand::Rng;
