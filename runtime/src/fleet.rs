@@ -2,7 +2,7 @@
 //!
 //! Each member has a [`Seat`](purse::Seat) in every bucket, which it spends from without asking anyone, and borrows
 //! what the others leave. Redis only keeps each member's latest [`Record`](record::Record) and stamps it with the
-//! time: every decision is made here. docs/fleets.md gives the reasons.
+//! time: every decision is made here.
 
 mod allowance;
 mod member;

@@ -74,7 +74,8 @@ pub(crate) struct Member {
     /// As of Redis's last answer.
     clock: Option<Clock>,
     joined_at: Option<Instant>,
-    /// The members to wait for after an outage.
+    /// The members last counted, and those to wait for after an outage.
+    counted: usize,
     size: usize,
 }
 
@@ -98,6 +99,7 @@ impl Member {
             contact: Contact::Joining,
             clock: None,
             joined_at: None,
+            counted: 0,
             size: expected as usize,
         }
     }
@@ -172,7 +174,7 @@ impl Member {
         if matches!(self.contact, Contact::Joining | Contact::Connected) {
             tracing::warn!(
                 cause,
-                members = self.size,
+                shares = self.size,
                 "cut off from Redis; carrying on at an even share of the budget"
             );
         }
@@ -195,7 +197,11 @@ impl Member {
         let is_settled = self.regroup(roster, now);
         let is_young = now < *self.joined_at.get_or_insert(now) + YOUTH;
         if is_settled {
-            self.size = (roster.entries.len()).max(if is_young { self.size } else { 0 });
+            let members = roster.entries.len();
+            if members != std::mem::replace(&mut self.counted, members) {
+                tracing::info!(members, "counted the fleet");
+            }
+            self.size = members.max(if is_young { self.size } else { 0 });
         }
         let mut rest = IDLE_BEAT;
         for (id, gate) in self.gates() {
@@ -243,7 +249,7 @@ impl Member {
             self.contact = Contact::Regrouping(since);
             return false;
         }
-        tracing::info!(members, "connected to the fleet");
+        tracing::info!("connected to the fleet");
         self.contact = Contact::Connected;
         true
     }

@@ -12,6 +12,7 @@ pages! {
     readme: "README.md",
     client: "docs/client.md",
     errors: "docs/errors.md",
+    fleets: "docs/fleets.md",
     generating: "docs/generating.md",
     openapi: "docs/openapi.md",
     pins: "docs/pins.md",

@@ -1,0 +1,327 @@
+//! Clients that share a budget through a real Redis. Timing is left to the runtime's simulation and the benchmark.
+
+use std::{
+    fs,
+    future::IntoFuture,
+    io,
+    net::TcpListener,
+    process::Command,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
+
+use futures_util::future::{join, join_all};
+use nexus_client::{
+    Bucket, Client, ClientBuilder, Credentials, ErrorKind, FleetSnapshot, FleetState, Network,
+    types::*,
+};
+use nexusgen_fleet_tests::RedisServer;
+use nexusgen_sandbox::{Config, Delay, Fault, HmacKey, Sandbox};
+use tempfile::NamedTempFile;
+use tracing_subscriber::filter::LevelFilter;
+
+const MARKET: &str = "BTC-USDX-PERP";
+
+/// Everything that any test traces.
+static TRACE: LazyLock<NamedTempFile> = LazyLock::new(|| {
+    let file = NamedTempFile::new().unwrap();
+    tracing_subscriber::fmt()
+        .with_max_level(LevelFilter::DEBUG)
+        .with_writer(Arc::new(file.reopen().unwrap()))
+        .init();
+    file
+});
+
+fn traced(fleet: &str) -> String {
+    let (trace, span) = (fs::read_to_string(TRACE.path()), format!("name={fleet:?}"));
+    let trace = trace.unwrap();
+    Vec::from_iter(trace.lines().filter(|line| line.contains(&span))).join("\n")
+}
+
+fn builder(sandbox: &Sandbox, network: Network, key: &HmacKey) -> ClientBuilder<Client> {
+    LazyLock::force(&TRACE);
+    Client::builder(network)
+        .base_url(sandbox.url())
+        .credentials(Credentials::hmac(&key.id, &key.secret).unwrap())
+        .max_wait(Duration::from_secs(60))
+}
+
+fn member(sandbox: &Sandbox, url: &str, name: &str) -> Client {
+    let builder = builder(sandbox, Network::Local, sandbox.key());
+    builder.shared_budget(url, name).build().unwrap()
+}
+
+fn fleet(client: &Client) -> FleetSnapshot {
+    client.budget(Bucket::Order).fleet.unwrap()
+}
+
+fn bid() -> OrderRequest {
+    let (one, limit) = (Decimal::ONE, OrderType::Limit);
+    OrderRequest::new(MARKET, Side::Buy, limit, one, TimeInForce::Gtc).price(one)
+}
+
+async fn trade(client: &Client, sandbox: &Sandbox) {
+    let resting = sandbox.rest_orders(1)[0];
+    client.cancel_order(resting, MARKET).await.unwrap();
+    client.create_order(&bid()).await.unwrap();
+}
+
+async fn until(what: &str, happened: impl Fn() -> bool) {
+    let wait = async {
+        while !happened() {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    let waited = tokio::time::timeout(Duration::from_secs(30), wait).await;
+    assert!(waited.is_ok(), "never {what}");
+}
+
+async fn until_all(clients: &[Client], state: FleetState, members: Option<u32>) {
+    let is_so = |client| (fleet(client).state, fleet(client).members) == (state, members);
+    let what = format!("{state:?} with {members:?}");
+    until(&what, || clients.iter().all(is_so)).await;
+}
+
+async fn joined<const N: usize>(sandbox: &Sandbox, url: &str, name: &str) -> [Client; N] {
+    let clients = [(); N].map(|()| member(sandbox, url, name));
+    join_all(clients.iter().map(|client| trade(client, sandbox))).await;
+    until_all(&clients, FleetState::Connected, Some(N as u32)).await;
+    clients
+}
+
+#[test]
+fn bad_settings_fail_at_build_and_show_no_password() {
+    let sandbox = Sandbox::start();
+    let plain = || builder(&sandbox, Network::Local, sandbox.key());
+    let with = |url, name| plain().shared_budget(url, name);
+    let good = "redis://:hunter2@127.0.0.1:1";
+    let sibling = plain().build().unwrap();
+    assert_eq!(sibling.budget(Bucket::Order).fleet, None);
+    for (builder, says) in [
+        (with("", "bots"), "did not parse"),
+        (with("http://:hunter2@127.0.0.1", "bots"), "did not parse"),
+        (with("redis://:hunter2/x@127.0.0.1", "bots"), "percent-enc"),
+        (with("redis://:hunter2@127.0.0.1:port", "bots"), "parse"),
+        (with("redis://127.0.0.1/hunter2", "bots"), "database"),
+        (with("redis://127.0.0.1?protocol=hunter2", "b"), "protocol"),
+        (with("rediss://127.0.0.1/#insecure", "bots"), "checked"),
+        (with(good, " "), "name"),
+        (with(good, "bots").fleet_size(0), "fleet_size"),
+        (with(good, "bots").share_owner(&sibling), "share_owner"),
+    ] {
+        let shown = format!("{builder:?}");
+        let error = builder.build().unwrap_err();
+        let shown = format!("{shown} {error} {error:?}");
+        assert_eq!(error.kind(), ErrorKind::Invalid);
+        assert!(
+            shown.contains(says) && !shown.contains("hunter2"),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn building_needs_no_runtime_and_contacts_nobody() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let url = format!("redis://{}", listener.local_addr().unwrap());
+    let client = member(&Sandbox::start(), &url, "unused");
+    std::thread::sleep(Duration::from_millis(300));
+    assert_eq!(fleet(&client).state, FleetState::Joining);
+    let error = listener.accept().unwrap_err();
+    assert_eq!(error.kind(), io::ErrorKind::WouldBlock);
+}
+
+#[tokio::test]
+async fn a_cold_fleet_is_never_refused_where_strangers_are() {
+    let redis = RedisServer::start();
+    let volley = async |is_shared| {
+        let sandbox = Sandbox::with(Config {
+            delay: Delay::millis(5, 45),
+            ..Config::default()
+        });
+        let calls = (0..4).map(async |_| {
+            let client = match is_shared {
+                true => member(&sandbox, &redis.url(), "cold"),
+                false => (builder(&sandbox, Network::Local, sandbox.key()).build()).unwrap(),
+            };
+            let trades = join_all((0..15).map(|_| trade(&client, &sandbox)));
+            let fills = (0..3).map(async |_| client.fetch_fills().await.unwrap());
+            join(trades, join_all(fills)).await;
+            client
+        });
+        join_all(calls).await;
+        sandbox.totals().refused()
+    };
+    let (shared, apart) = join(volley(true), volley(false)).await;
+    assert!(shared == 0 && apart > 0, "{shared} and {apart} refused");
+}
+
+#[tokio::test]
+async fn a_batch_that_costs_the_whole_bucket_goes_through_in_every_member() {
+    let (redis, sandbox) = (RedisServer::start(), Sandbox::start());
+    sandbox.configure(|config| config.rate = Some(3));
+    let clients: [_; 3] = [(); 3].map(|()| member(&sandbox, &redis.url(), "batches"));
+    let orders = vec![bid(); 80];
+    let batches = (clients.iter()).map(|client| client.create_orders_batch(&orders).into_future());
+    for batch in join_all(batches).await {
+        batch.unwrap();
+    }
+    let order = sandbox.totals().order;
+    assert_eq!((order.weight, order.refused), (9, 0));
+}
+
+#[tokio::test]
+async fn keys_are_per_network_and_name_hold_no_secret_and_expire() {
+    let (redis, sandbox) = (RedisServer::start(), Sandbox::start());
+    let fleets = [
+        (Network::Local, "a"),
+        (Network::Local, "b"),
+        (Network::Testnet, "a"),
+    ];
+    let clients = fleets.map(|(network, name)| {
+        let builder = builder(&sandbox, network, sandbox.key());
+        builder.shared_budget(&redis.url(), name).build().unwrap()
+    });
+    join_all(clients.iter().map(|client| trade(client, &sandbox))).await;
+    until_all(&clients, FleetState::Connected, Some(1)).await;
+    let keys = redis.command(&["KEYS", "*"]);
+    let mut keys = Vec::from_iter(keys.lines());
+    keys.sort();
+    let want = ["local:a", "local:b", "testnet:a"].map(|end| format!("nexusgen:fleet:v1:{end}"));
+    assert_eq!(keys, want);
+    for key in keys {
+        let (held, own) = (redis.command(&["HGETALL", key]), sandbox.key());
+        assert!(held.contains("claims") && !held.contains(&own.id) && !held.contains(&own.secret));
+    }
+    drop(clients);
+    until("empty", || redis.command(&["DBSIZE"]) == "0").await;
+}
+
+#[tokio::test]
+async fn a_member_that_goes_leaves_its_seat_to_the_rest() {
+    let (redis, sandbox) = (RedisServer::start(), Sandbox::start());
+    let [stays, goes] = joined(&sandbox, &redis.url(), "goes").await;
+    let has = |per_minute| fleet(&stays).own_per_minute == Some(per_minute);
+    until("a third of the rate", || has(399)).await;
+    drop(goes);
+    until("half of the rate", || has(600)).await;
+    assert_eq!(fleet(&stays).members, Some(1));
+}
+
+#[tokio::test]
+async fn a_refusal_pauses_the_bucket_for_those_who_share_it() {
+    let (redis, sandbox) = (RedisServer::start(), Sandbox::start());
+    let [refused, same_key] = joined(&sandbox, &redis.url(), "pause").await;
+    let other_key = builder(&sandbox, Network::Local, &sandbox.new_key(None));
+    let other_key = (other_key.shared_budget(&redis.url(), "pause").build()).unwrap();
+    trade(&other_key, &sandbox).await;
+    let is_paused = |client: &Client, bucket| !client.budget(bucket).paused_for.is_zero();
+    let refuse = |operation, bucket| {
+        let body = format!(r#"{{"code":"RATE_LIMIT_EXCEEDED","bucket":"{bucket}"}}"#);
+        let headers = vec![("retry-after".to_owned(), "60".to_owned())];
+        let status = 429;
+        sandbox.inject(
+            operation,
+            Fault::Reply {
+                status,
+                headers,
+                body,
+            },
+        );
+    };
+    refuse("fetchOpenOrders", "key");
+    refused.fetch_open_orders().await.unwrap_err();
+    refuse("createOrder", "order");
+    refused.create_order(&bid()).await.unwrap_err();
+    for (client, shares_key) in [(&same_key, true), (&other_key, false)] {
+        until("paused", || is_paused(client, Bucket::Order)).await;
+        assert_eq!(is_paused(client, Bucket::Request), shares_key);
+        assert!(!is_paused(client, Bucket::Cancel));
+        assert_eq!(client.budget(Bucket::Order).refusals, 0);
+    }
+}
+
+#[tokio::test]
+async fn members_trade_through_a_stall_and_a_restart_and_rejoin() {
+    let (mut redis, sandbox) = (RedisServer::start(), Sandbox::start());
+    let clients: [_; 2] = joined(&sandbox, &redis.url(), "outage").await;
+    type Step = fn(&mut RedisServer);
+    let outages: [(Step, Step); 2] = [
+        (|redis| redis.stall(), |redis| redis.resume()),
+        (RedisServer::kill, RedisServer::restart),
+    ];
+    for (begin, end) in outages {
+        begin(&mut redis);
+        until_all(&clients, FleetState::CutOff, Some(2)).await;
+        join_all(clients.iter().map(|client| trade(client, &sandbox))).await;
+        end(&mut redis);
+        until_all(&clients, FleetState::Connected, Some(2)).await;
+    }
+    assert_eq!(sandbox.totals().refused(), 0);
+    let trace = traced("outage");
+    assert!(trace.matches("cut off from Redis").count() >= 4, "{trace}");
+    assert!(trace.matches("connected to the").count() >= 6, "{trace}");
+}
+
+#[tokio::test]
+async fn a_member_trades_before_redis_has_ever_answered() {
+    let (mut redis, sandbox) = (RedisServer::start(), Sandbox::start());
+    redis.kill();
+    let builder = builder(&sandbox, Network::Local, sandbox.key());
+    let builder = builder.shared_budget(&redis.url(), "late").fleet_size(4);
+    let clients = [builder.build().unwrap()];
+    trade(&clients[0], &sandbox).await;
+    until_all(&clients, FleetState::CutOff, None).await;
+    assert_eq!(fleet(&clients[0]).own_per_minute, Some(300));
+    redis.restart();
+    until_all(&clients, FleetState::Connected, Some(1)).await;
+}
+
+#[tokio::test]
+async fn a_password_is_used_and_never_shown() {
+    let (redis, sandbox) = (
+        RedisServer::with(Some("p@ss/7c1e"), false),
+        Sandbox::start(),
+    );
+    let url = |password| redis.url().replace("//", &format!("//:{password}@"));
+    let [right] = joined(&sandbox, &url("p%40ss%2F7c1e"), "right").await;
+    for (url, name, says) in [
+        (url("wrong7c1e"), "wrong", "WRONGPASS"),
+        (redis.url(), "none", "NOAUTH"),
+    ] {
+        let client = member(&sandbox, &url, name);
+        trade(&client, &sandbox).await;
+        until(says, || traced(name).contains(says)).await;
+        assert_eq!(fleet(&client).members, None);
+    }
+    let shown = fs::read_to_string(TRACE.path()).unwrap() + &format!("{right:?}");
+    assert!(
+        !shown.contains("ss/7c1e") && !shown.contains("2F7c1e") && !shown.contains("wrong7c1e")
+    );
+}
+
+/// Roots come from the environment, so the half that trusts the server runs in a process of its own.
+#[tokio::test]
+async fn tls_works_with_a_trusted_certificate_only() {
+    const URL: &str = "NEXUSGEN_TEST_REDIS";
+    let sandbox = Sandbox::start();
+    if let Ok(url) = std::env::var(URL) {
+        joined::<2>(&sandbox, &url, "trusted").await;
+        return;
+    }
+    let redis = RedisServer::with(Some("hunter2"), true);
+    let url = redis.url().replace("//", "//:hunter2@");
+    let child = Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", "tls_works_with_a_trusted_certificate_only"])
+        .env(URL, &url)
+        .env("SSL_CERT_FILE", redis.root())
+        .output()
+        .unwrap();
+    let said = String::from_utf8_lossy(&child.stdout);
+    assert!(said.contains("ok. 1 passed"), "{said}");
+    let client = member(&sandbox, &url, "untrusted");
+    trade(&client, &sandbox).await;
+    until("cut off", || traced("untrusted").contains("cut off")).await;
+    assert_eq!(fleet(&client).members, None);
+}
