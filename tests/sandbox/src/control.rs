@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use crate::auth::{Agent, random_eth_key};
 use crate::clock::DAY_MS;
-use crate::exchange::{OrderRequest, Rejection};
+use crate::exchange::OrderRequest;
 use crate::gateway::Gateway;
 use crate::ledger::Ledger;
 use crate::meter::Meter;
@@ -52,12 +52,6 @@ pub enum Command {
     Desync(Topic),
     LoseFrames(u32),
     SendText(String),
-}
-
-impl From<Rejection> for String {
-    fn from(rejection: Rejection) -> Self {
-        rejection.message.to_owned()
-    }
 }
 
 impl Gateway {

@@ -37,7 +37,7 @@ impl Contender {
         match self {
             Self::Nexusgen => "nexusgen",
             Self::Sdk => "nexus-exchange 0.13.1",
-            Self::Governor => "nexus-exchange + hand-set governor",
+            Self::Governor => "The same + hand-set governor",
         }
     }
 }

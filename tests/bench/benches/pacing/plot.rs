@@ -7,7 +7,7 @@ const ACCEPTED: &str = "#1f6fb2";
 const REFUSED: &str = "#d1361f";
 /// The size of one chart's axes, and of the cell that holds it.
 const CHART: (f64, f64) = (250.0, 100.0);
-const CELL: (f64, f64) = (290.0, 172.0);
+const CELL: (f64, f64) = (300.0, 172.0);
 /// Where the grid begins.
 const ORIGIN: (f64, f64) = (62.0, 62.0);
 
@@ -42,7 +42,7 @@ pub fn csv(samples: &[Sample]) -> String {
 
 pub fn svg(samples: &[Sample]) -> String {
     let legend = format!(
-        r#"Calls <tspan fill="{ACCEPTED}">accepted</tspan> and <tspan fill="{REFUSED}">refused with a 429</tspan>, as running totals. The dashed line is all the calls asked for."#
+        r#"Calls <tspan fill="{ACCEPTED}">accepted</tspan> and <tspan fill="{REFUSED}">refused with a 429</tspan>, as running totals. The dashed line is all the calls asked for; those never accepted are lost."#
     );
     let mut parts = vec![text(ORIGIN.0, 22.0, r#"font-size="13""#, &legend)];
     let (width, mut height) = (ORIGIN.0 + 3.0 * CELL.0 - 20.0, ORIGIN.1);
@@ -96,7 +96,7 @@ pub fn svg(samples: &[Sample]) -> String {
 fn chart(run: &[Sample], seconds: f64, calls: usize, with_scale: bool) -> Vec<String> {
     let (width, height) = CHART;
     let y = |count: usize| height * (1.0 - count as f64 / calls as f64);
-    let curve = |colour: &str, count: fn(&Sample) -> usize| {
+    let curve = |colour: &str, thickness: u8, count: fn(&Sample) -> usize| {
         let point = |sample: &Sample| {
             format!(
                 "{:.1},{:.1}",
@@ -106,7 +106,7 @@ fn chart(run: &[Sample], seconds: f64, calls: usize, with_scale: bool) -> Vec<St
         };
         let points = run.iter().map(point).collect::<Vec<_>>().join(" ");
         format!(
-            r#"<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2" stroke-linejoin="round"/>"#
+            r#"<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="{thickness}" stroke-linejoin="round"/>"#
         )
     };
     let Sample {
@@ -117,7 +117,8 @@ fn chart(run: &[Sample], seconds: f64, calls: usize, with_scale: bool) -> Vec<St
     } = run[run.len() - 1];
     let asked = workload.calls();
     let outcome = format!(
-        r#"<tspan fill="{ACCEPTED}">{accepted} accepted</tspan>, <tspan fill="{REFUSED}">{refused} refused</tspan>"#
+        r#"<tspan fill="{ACCEPTED}">{accepted} accepted</tspan>, <tspan fill="{REFUSED}">{refused} refused</tspan>, {} lost"#,
+        asked.saturating_sub(accepted)
     );
     let mut parts = vec![
         format!(r##"<path d="M0 0V{height}H{width}" fill="none" stroke="#999"/>"##),
@@ -125,8 +126,9 @@ fn chart(run: &[Sample], seconds: f64, calls: usize, with_scale: bool) -> Vec<St
             r##"<path d="M0 {:.1}H{width}" stroke="#999" stroke-dasharray="3 3"/>"##,
             y(asked)
         ),
-        curve(REFUSED, |sample| sample.refused),
-        curve(ACCEPTED, |sample| sample.accepted),
+        // Thicker, so that it shows where the two coincide.
+        curve(REFUSED, 3, |sample| sample.refused),
+        curve(ACCEPTED, 2, |sample| sample.accepted),
         text(0.0, -7.0, "", &outcome),
     ];
     let step = if seconds > 12.0 { 5 } else { 2 };

@@ -4,6 +4,7 @@ mod account;
 pub mod market;
 mod order;
 pub mod page;
+mod rejection;
 
 use std::collections::HashMap;
 
@@ -15,47 +16,11 @@ use self::market::{LOT, MAX_ORDER_SIZE};
 pub use self::market::{Market, Trade};
 pub use self::order::{Amount, Order, OrderRequest, OrderType, Side, Status, TimeInForce};
 pub use self::page::History;
+pub use self::rejection::Rejection;
 use crate::auth::Address;
-use crate::reply::Reply;
 
 /// Beyond this many resting orders, an account's oldest expires.
 const MAX_OPEN_ORDERS: usize = 50_000;
-
-/// Why the exchange turned a request down.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rejection {
-    pub status: u16,
-    pub code: &'static str,
-    pub message: &'static str,
-}
-
-impl Rejection {
-    pub const DUPLICATE: Self = Self {
-        status: 409,
-        code: "DuplicateClientId",
-        message: "this client_id was used",
-    };
-    pub const NO_ORDER: Self = Self {
-        status: 404,
-        code: "OrderNotFound",
-        message: "no such order in this market",
-    };
-    pub const NO_MARKET: Self = Self::invalid("InvalidMarket", "no such market");
-
-    pub const fn invalid(code: &'static str, message: &'static str) -> Self {
-        Self {
-            status: 400,
-            code,
-            message,
-        }
-    }
-}
-
-impl From<Rejection> for Reply {
-    fn from(rejection: Rejection) -> Self {
-        Self::error(rejection.status, rejection.code, rejection.message)
-    }
-}
 
 /// An accepted placement.
 pub struct Placement {

@@ -21,7 +21,7 @@ struct Placed {
 #[derive(Serialize)]
 #[serde(tag = "outcome", rename_all = "lowercase")]
 enum BatchItem {
-    Ok(Placed),
+    Ok(Box<Placed>),
     Err {
         error: &'static str,
         message: &'static str,
@@ -80,7 +80,7 @@ pub fn place(call: &mut Call) -> Handled {
 pub fn place_batch(call: &mut Call) -> Handled {
     let requests: Vec<OrderRequest> = call.body()?;
     let item = |request| match submit(call, request) {
-        Ok(placement) => BatchItem::Ok(placement.into()),
+        Ok(placement) => BatchItem::Ok(Box::new(placement.into())),
         Err(rejection) => BatchItem::Err {
             error: rejection.code,
             message: rejection.message,

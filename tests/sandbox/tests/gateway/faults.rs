@@ -95,6 +95,25 @@ fn a_request_is_metered_after_its_inbound_delay_even_if_its_sender_has_left() {
 }
 
 #[test]
+fn every_kind_of_garbage_can_be_sent() {
+    let sandbox = Sandbox::with(unmetered());
+    let limit = |_| {
+        sandbox.inject("fetchStatus", Fault::GarbageHeaders);
+        request("GET /status")
+            .send(&sandbox)
+            .header("x-ratelimit-limit")
+            .map(str::to_owned)
+    };
+    assert_eq!(
+        (0..60)
+            .map(limit)
+            .collect::<std::collections::HashSet<_>>()
+            .len(),
+        7
+    );
+}
+
+#[test]
 fn a_held_reply_waits_for_its_release() {
     let sandbox = Sandbox::start();
     sandbox.inject("createOrder", Fault::Hold);
