@@ -2,6 +2,7 @@
 
 mod attempt;
 mod builder;
+mod driven;
 
 use std::{fmt, pin::Pin, sync::Arc, time::Duration};
 
@@ -9,15 +10,15 @@ use bytes::Bytes;
 use tokio::time::Instant;
 use tracing::{Instrument, field::Empty};
 
-use self::attempt::Call;
 pub use self::builder::ClientBuilder;
+use self::{attempt::Call, driven::drive};
 use crate::{
-    Api, Bucket, BucketSnapshot, Error, ErrorKind, Request, Response, Tier,
+    Api, Bucket, BucketSnapshot, Error, ErrorKind, Outcome, Request, Response, Tier,
     auth::Keyring,
     gate::{Place, Ticket},
     limiter::{Cost, Limiter, Payer},
-    nexus::{RATE_LIMIT_STATUS, Route, Sweeps, market_ids},
-    transport::Transport,
+    nexus::{Route, Sweeps, market_ids},
+    transport::{Pool, Transport},
 };
 
 /// A price goes stale, so an order waits less than other calls.
@@ -46,7 +47,8 @@ pub(crate) struct Shared {
 }
 
 impl Engine {
-    /// Makes a call. Only a 2xx answer is `Ok`. The call takes its place in line now, and starts when first polled.
+    /// Makes a call. Only a 2xx answer is `Ok`. The call takes its place in line now, starts when first polled, and
+    /// from then on runs until it ends or is dropped.
     pub fn execute(self, request: Request) -> BoxFuture<Result<Response<Bytes>, Error>> {
         self.execute_as(request, Ticket::next())
     }
@@ -70,7 +72,13 @@ impl Engine {
             let mut call = self.plan(&request, ticket).map_err(named)?;
             call.run().await.map_err(named)
         };
-        Box::pin(call.instrument(span))
+        let call = drive(Box::pin(call.instrument(span)));
+        Box::pin(async move {
+            call.await.unwrap_or_else(|| {
+                let error = Error::new(ErrorKind::Transport, "the tokio runtime shut down");
+                Err(error.during(operation).with_outcome(Outcome::Unknown))
+            })
+        })
     }
 
     /// How long `request` would wait for budget if it were made now, leaving aside round trips.
@@ -108,7 +116,7 @@ impl Engine {
         let mut http =
             reqwest::Request::new(reqwest::Method::GET, self.0.transport.url(path, query)?);
         *http.headers_mut() = headers;
-        self.0.transport.send(http).await
+        self.0.transport.send(http, Pool::Main).await
     }
 
     /// Refuses what must not be sent, before any budget is spent.
@@ -127,17 +135,6 @@ impl Engine {
             weight: request.weight,
             payer: auth.choice.payer(),
         };
-        // A status call of the user's own serves as ours.
-        if auth.choice.can_read_status()
-            && shared.limiter.claim_status(now)
-            && route != Route::RateLimitStatus
-        {
-            let status = Request {
-                max_wait: Some(Duration::ZERO),
-                ..Request::new(&RATE_LIMIT_STATUS)
-            };
-            tokio::spawn(self.clone().execute(status));
-        }
         let default = if operation.bucket == Bucket::Order {
             ORDER_MAX_WAIT
         } else {
@@ -148,12 +145,20 @@ impl Engine {
             .or(shared.max_wait)
             .unwrap_or(default)
             .min(FOREVER);
+        // A cancel-all does the work of the cancels that wait before it.
+        let in_line = if route == Route::CancelAllOrders {
+            ticket.ahead()
+        } else {
+            ticket
+        };
         let place = Place {
             rank: cost.rank(),
-            ticket,
+            ticket: in_line,
         };
         Ok(Call {
+            engine: self,
             shared,
+            ticket,
             request,
             route,
             auth,

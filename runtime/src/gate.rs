@@ -9,6 +9,7 @@ use std::{
 };
 
 use tokio::{
+    runtime::{self, Handle},
     sync::oneshot,
     time::{Instant, sleep_until, timeout_at},
 };
@@ -35,9 +36,16 @@ pub(crate) trait Resource: Send + 'static {
 pub(crate) struct Ticket(u64);
 
 impl Ticket {
+    const FIRST: u64 = 1 << 63;
+
     pub fn next() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
+        static NEXT: AtomicU64 = AtomicU64::new(Ticket::FIRST);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Before every ordinary ticket, and in order among its like.
+    pub fn ahead(self) -> Self {
+        Self(self.0 & !Self::FIRST)
     }
 }
 
@@ -89,14 +97,15 @@ struct State<R: Resource> {
     resource: R,
     queue: BTreeMap<Place, Waiter<R>>,
     load: [u64; Rank::COUNT],
-    /// When a task will next look at the queue.
-    alarm: Option<Instant>,
+    /// When a task will next look at the queue, and on which runtime.
+    alarm: Option<(Instant, runtime::Id)>,
 }
 
 struct Waiter<R: Resource> {
     ask: R::Ask,
     load: u32,
     grant: oneshot::Sender<R::Grant>,
+    runtime: Handle,
 }
 
 impl<R: Resource> State<R> {
@@ -106,8 +115,8 @@ impl<R: Resource> State<R> {
         Some(waiter)
     }
 
-    /// Serves waiters from the front until one must wait, and returns the time of a new alarm if one is needed.
-    fn serve(&mut self, now: Instant) -> Option<Instant> {
+    /// Serves waiters from the front until one must wait, and returns a new alarm if one is needed.
+    fn serve(&mut self, now: Instant) -> Option<(Instant, Handle)> {
         loop {
             let (&place, first) = self.queue.first_key_value()?;
             match self.resource.try_grant(&first.ask, now) {
@@ -117,15 +126,16 @@ impl<R: Resource> State<R> {
                     }
                 }
                 Err(again) => {
-                    let again = again?;
-                    // An overdue alarm is not trusted: its runtime may have stopped.
+                    // Only the first waiter's own runtime is sure to be running.
+                    let (again, runtime) = (again?, first.runtime.id());
                     if self
                         .alarm
-                        .is_some_and(|alarm| now < alarm && alarm <= again)
+                        .is_some_and(|(at, on)| now < at && at <= again && on == runtime)
                     {
                         return None;
                     }
-                    return Some(*self.alarm.insert(again));
+                    self.alarm = Some((again, runtime));
+                    return Some((again, first.runtime.clone()));
                 }
             }
         }
@@ -176,23 +186,20 @@ impl<R: Resource> Gate<R> {
         let result = change(&mut state, now);
         let alarm = state.serve(now);
         drop(state);
-        if let Some(alarm) = alarm {
-            self.set_alarm(alarm);
+        if let Some((at, runtime)) = alarm {
+            self.set_alarm(at, &runtime);
         }
         result
     }
 
-    /// Uses a task of its own, so that a waiter which nobody polls cannot hold up the queue.
-    fn set_alarm(self: &Arc<Self>, alarm: Instant) {
+    fn set_alarm(self: &Arc<Self>, at: Instant, runtime: &Handle) {
         let gate = Arc::downgrade(self);
-        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
-            runtime.spawn(async move {
-                sleep_until(alarm).await;
-                if let Some(gate) = gate.upgrade() {
-                    gate.update(|_, _| ());
-                }
-            });
-        }
+        runtime.spawn(async move {
+            sleep_until(at).await;
+            if let Some(gate) = gate.upgrade() {
+                gate.update(|_, _| ());
+            }
+        });
     }
 
     /// Waits for a grant, in order of `place`. Dropping the future gives up the place and costs nothing.
@@ -217,7 +224,15 @@ impl<R: Resource> Gate<R> {
             let (grant, receiver) = oneshot::channel();
             let load = state.resource.load(&ask);
             state.load[place.rank as usize] += u64::from(load);
-            state.queue.insert(place, Waiter { ask, load, grant });
+            state.queue.insert(
+                place,
+                Waiter {
+                    ask,
+                    load,
+                    grant,
+                    runtime: Handle::current(),
+                },
+            );
             Ok(receiver)
         });
         let mut waiting = match queued {

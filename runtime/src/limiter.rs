@@ -224,14 +224,19 @@ impl Limiter {
     /// The lanes that a call passes, always in the same order so that no two calls wait for each other.
     fn route(&self, bucket: Bucket, payer: Payer) -> &'static [LaneId] {
         use LaneId::{Cancel, Ip, Key, Login, Order, Owner};
+        let unlimited = self.unlimited.load(Ordering::Acquire);
         match (bucket, payer) {
             (Bucket::Login, _) => &[Login],
-            _ if self.unlimited.load(Ordering::Acquire) => &[Ip],
+            // Their own lanes are left with the user's limits, if any.
+            (Bucket::Request, _) if unlimited => &[Owner, Ip],
+            (Bucket::Order, _) if unlimited => &[Order, Ip],
+            (Bucket::Cancel, _) if unlimited => &[Cancel, Ip],
             (Bucket::Order, _) => &[Order],
             (Bucket::Cancel, _) => &[Cancel],
             (Bucket::Request, Payer::Key) => &[Key, Owner],
             (Bucket::Request, _) => &[Owner],
             (Bucket::Ip, Payer::Anonymous) => &[Ip],
+            (Bucket::Ip, _) if unlimited => &[Ip],
             // Which bucket a signed call to a public route draws on is not published, so it pays both.
             (Bucket::Ip, Payer::Key) => &[Ip, Key, Owner],
             (Bucket::Ip, Payer::Account) => &[Ip, Owner],
@@ -281,18 +286,19 @@ impl Limiter {
                 .inspect(|lane, backlog| lane.snapshot(backlog, now))
         };
         let main = of(self.route(bucket, Payer::Anonymous)[0]);
-        if self.route(bucket, Payer::Key)[0] != LaneId::Key {
-            return main;
-        }
-        let key = of(LaneId::Key);
+        let other = match self.route(bucket, Payer::Key) {
+            [LaneId::Key, _] => of(LaneId::Key),
+            [_, LaneId::Ip] => of(LaneId::Ip),
+            _ => return main,
+        };
         let lower = |a: Option<u32>, b: Option<u32>| a.into_iter().chain(b).min();
         BucketSnapshot {
-            limit: lower(key.limit, main.limit),
-            available: lower(key.available, main.available),
-            waiting: key.waiting + main.waiting,
-            refusals: key.refusals + main.refusals,
-            paused_for: key.paused_for.max(main.paused_for),
-            contested: key.contested || main.contested,
+            limit: lower(other.limit, main.limit),
+            available: lower(other.available, main.available),
+            waiting: other.waiting + main.waiting,
+            refusals: other.refusals + main.refusals,
+            paused_for: other.paused_for.max(main.paused_for),
+            contested: other.contested || main.contested,
             ..main
         }
     }

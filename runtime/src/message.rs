@@ -1,6 +1,6 @@
 //! A call and its answer, as plain data.
 
-use std::{fmt, time::Duration};
+use std::{any::Any, fmt, time::Duration};
 
 use bytes::Bytes;
 use reqwest::{StatusCode, header::HeaderMap};
@@ -52,7 +52,7 @@ impl fmt::Debug for Request {
 }
 
 /// A body with the status and headers that it came with.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Response<T> {
     /// The HTTP status.
     pub status: StatusCode,
@@ -66,5 +66,20 @@ impl<T> Response<T> {
     /// A header's value, if it is there and is text.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
+    }
+}
+
+/// Shows only the length of an undecoded body, in which nothing hides a secret.
+impl<T: fmt::Debug + 'static> fmt::Debug for Response<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut response = f.debug_struct("Response");
+        response
+            .field("status", &self.status)
+            .field("headers", &self.headers);
+        match (&self.body as &dyn Any).downcast_ref::<Bytes>() {
+            Some(bytes) => response.field("body", &format_args!("{} bytes", bytes.len())),
+            None => response.field("body", &self.body),
+        }
+        .finish()
     }
 }

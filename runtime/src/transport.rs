@@ -19,7 +19,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(25);
 const MAX_REPLY_BYTES: usize = 64 << 20;
 
-type Configure = Box<dyn FnOnce(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send>;
+type Configure = Box<dyn Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send>;
 
 /// The user's settings for a transport.
 pub(crate) struct HttpSettings {
@@ -36,8 +36,16 @@ impl Default for HttpSettings {
     }
 }
 
+/// Cancels have connections of their own, so that busy ones never cost them a handshake.
+#[derive(Clone, Copy)]
+pub(crate) enum Pool {
+    Main,
+    Cancels,
+}
+
 pub(crate) struct Transport {
-    http: reqwest::Client,
+    /// By [`Pool`].
+    pools: [reqwest::Client; 2],
     base: Url,
     max_reply_bytes: usize,
 }
@@ -51,42 +59,14 @@ impl Transport {
             reason = "ring builds in seconds and keeps the dependency tree small"
         )]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut headers = HeaderMap::new();
-        if api.nexus
-            && let Ok(version) =
-                HeaderValue::try_from(format!("v{}", api.version.trim_start_matches('v')))
-        {
-            headers.insert("x-nexus-api-version", version);
-        }
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("nexusgen/", env!("CARGO_PKG_VERSION")))
-            .default_headers(headers)
-            .connect_timeout(CONNECT_TIMEOUT)
-            .timeout(if api.nexus { NEXUS_TIMEOUT } else { TIMEOUT })
-            .pool_idle_timeout(IDLE_TIMEOUT);
-        if api.nexus {
-            // Even if another crate turns on HTTP/2: a cancel needs a connection of its own, and a socket an upgrade.
-            builder = builder.http1_only();
-        }
-        if is_loopback(&base) {
-            // A proxy from the environment would carry plain-text credentials off this machine.
-            builder = builder.no_proxy();
-        }
-        if base.scheme() == "http" {
-            // No need to read the system's roots, or to have any.
-            builder = builder.tls_certs_only([]);
-        }
-        let http = (settings.configure.into_iter())
-            .fold(builder, |builder, configure| configure(builder))
-            .redirect(reqwest::redirect::Policy::none())
-            .retry(reqwest::retry::never())
-            .build()
-            .map_err(|cause| {
-                Error::new(ErrorKind::Invalid, "the HTTP settings cannot be used")
-                    .with_source(cause)
-            })?;
+        let main = connections(api, &base, &settings)?;
+        let cancels = if api.nexus {
+            connections(api, &base, &settings)?
+        } else {
+            main.clone()
+        };
         Ok(Self {
-            http,
+            pools: [main, cancels],
             base,
             max_reply_bytes: settings.max_reply_bytes,
         })
@@ -134,8 +114,15 @@ impl Transport {
     }
 
     /// Returns as soon as the status and headers are in.
-    pub async fn send(&self, request: reqwest::Request) -> Result<reqwest::Response, Error> {
-        self.http.execute(request).await.map_err(transport_error)
+    pub async fn send(
+        &self,
+        request: reqwest::Request,
+        pool: Pool,
+    ) -> Result<reqwest::Response, Error> {
+        self.pools[pool as usize]
+            .execute(request)
+            .await
+            .map_err(transport_error)
     }
 
     pub async fn read_body(&self, reply: &mut reqwest::Response) -> Result<Bytes, Error> {
@@ -153,6 +140,42 @@ impl Transport {
         }
         Ok(chunks.finish())
     }
+}
+
+fn connections(api: Api, base: &Url, settings: &HttpSettings) -> Result<reqwest::Client, Error> {
+    let mut headers = HeaderMap::new();
+    if api.nexus
+        && let Ok(version) =
+            HeaderValue::try_from(format!("v{}", api.version.trim_start_matches('v')))
+    {
+        headers.insert("x-nexus-api-version", version);
+    }
+    let mut builder = reqwest::Client::builder()
+        .user_agent(concat!("nexusgen/", env!("CARGO_PKG_VERSION")))
+        .default_headers(headers)
+        .connect_timeout(CONNECT_TIMEOUT)
+        .timeout(if api.nexus { NEXUS_TIMEOUT } else { TIMEOUT })
+        .pool_idle_timeout(IDLE_TIMEOUT);
+    if api.nexus {
+        // Even if another crate turns on HTTP/2: a cancel needs a connection of its own, and a socket an upgrade.
+        builder = builder.http1_only();
+    }
+    if is_loopback(base) {
+        // A proxy from the environment would carry plain-text credentials off this machine.
+        builder = builder.no_proxy();
+    }
+    if base.scheme() == "http" {
+        // No need to read the system's roots, or to have any.
+        builder = builder.tls_certs_only([]);
+    }
+    (settings.configure.iter())
+        .fold(builder, |builder, configure| configure(builder))
+        .redirect(reqwest::redirect::Policy::none())
+        .retry(reqwest::retry::never())
+        .build()
+        .map_err(|cause| {
+            Error::new(ErrorKind::Invalid, "the HTTP settings cannot be used").with_source(cause)
+        })
 }
 
 /// `request` with everything but its credentials.

@@ -3,7 +3,7 @@
 //! The server wants a key's nonces to rise in order of arrival, so each key has one write in flight.
 //! A cancel takes the next turn, and with several keys the last one is for cancels only.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use tokio::{
     sync::MutexGuard,
@@ -25,9 +25,8 @@ pub(super) struct KeyPool {
 /// Indices into a pool.
 struct FreeKeys {
     /// Longest idle first, which spreads writes over the keys' nonces.
-    shared: std::collections::VecDeque<usize>,
+    idle: VecDeque<usize>,
     cancel_key: Option<usize>,
-    cancel_key_busy: bool,
 }
 
 impl Resource for FreeKeys {
@@ -35,21 +34,21 @@ impl Resource for FreeKeys {
     type Grant = usize;
 
     fn try_grant(&mut self, rank: &Rank, _: Instant) -> Result<usize, Option<Instant>> {
-        match self.cancel_key {
-            Some(key) if *rank == Rank::Cancel && !self.cancel_key_busy => {
-                self.cancel_key_busy = true;
-                Ok(key)
-            }
-            _ => self.shared.pop_front().ok_or(None),
-        }
+        let first = |for_cancels| {
+            self.idle
+                .iter()
+                .position(|&key| (self.cancel_key == Some(key)) == for_cancels)
+        };
+        let position = first(true)
+            .filter(|_| *rank == Rank::Cancel)
+            .or_else(|| first(false));
+        position
+            .and_then(|position| self.idle.remove(position))
+            .ok_or(None)
     }
 
     fn give_back(&mut self, key: usize, _: Instant) {
-        if self.cancel_key == Some(key) {
-            self.cancel_key_busy = false;
-        } else {
-            self.shared.push_back(key);
-        }
+        self.idle.push_back(key);
     }
 }
 
@@ -68,9 +67,8 @@ impl KeyPool {
         }
         let last = distinct.len().checked_sub(1)?;
         let free = FreeKeys {
-            shared: (0..last.max(1)).collect(),
+            idle: (0..=last).collect(),
             cancel_key: (last > 0).then_some(last),
-            cancel_key_busy: false,
         };
         Some(Self {
             keys: distinct,
@@ -110,6 +108,18 @@ pub(crate) struct Turn<'a> {
 }
 
 impl Turn<'_> {
+    /// The server did not accept the key, which may have expired, so cancels must not depend on it. Returns its address.
+    pub fn reject(&self) -> String {
+        if let Some((_, Taken { pool, index })) = &self.write {
+            pool.free.update(|free, _| {
+                if free.cancel_key == Some(*index) {
+                    free.cancel_key = Some((index + 1) % pool.keys.len());
+                }
+            });
+        }
+        self.key.address().into()
+    }
+
     pub(super) async fn nonce(&mut self) -> u64 {
         match &mut self.write {
             Some((nonces, _)) => nonces.next().await,

@@ -1,6 +1,6 @@
 //! A client's credentials: which of them a call uses, and putting them on it.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use tokio::time::Instant;
 
@@ -81,8 +81,8 @@ impl Keyring {
     }
 
     /// The secrets that travel as they are, and that a server could therefore echo.
-    pub fn secrets(&self) -> impl Iterator<Item = &str> {
-        self.tokens.iter().map(Token::expose)
+    pub fn secrets(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        self.tokens.iter().flat_map(Token::spellings)
     }
 
     fn token(&self, scheme: Scheme) -> Option<&Token> {

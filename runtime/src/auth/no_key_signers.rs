@@ -31,6 +31,10 @@ impl KeySigners {
 }
 
 impl KeyPlan<'_> {
+    pub fn reject(&self) -> String {
+        match *self.0 {}
+    }
+
     pub(super) async fn turn(&self, _: Place, _: Instant) -> Option<Self> {
         match *self.0 {}
     }

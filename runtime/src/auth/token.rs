@@ -1,5 +1,7 @@
 //! Secrets that are sent as they are: bearer tokens, passwords and plain API keys.
 
+use std::borrow::Cow;
+
 use base64::{Engine, engine::general_purpose::STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::header::{AUTHORIZATION, COOKIE, HeaderName, HeaderValue};
@@ -57,8 +59,12 @@ impl Token {
         )
     }
 
-    pub fn expose(&self) -> &str {
-        &self.text
+    /// As in a header, and as in a URL.
+    pub fn spellings(&self) -> [Cow<'_, str>; 2] {
+        [
+            self.text.as_str().into(),
+            utf8_percent_encode(&self.text, RESERVED).into(),
+        ]
     }
 
     pub fn fits(&self, scheme: Scheme) -> bool {
@@ -73,7 +79,7 @@ impl Token {
     }
 
     pub fn attach(&self, scheme: Scheme, http: &mut reqwest::Request) -> Result<(), Error> {
-        let text = self.expose();
+        let text = self.text.as_str();
         let (name, value) = match scheme {
             Scheme::ApiKey {
                 place: KeyPlace::Query,

@@ -1,31 +1,37 @@
 //! The one path of every call: wait for budget, take the signer's turn, sign, send, settle, classify.
 
 use std::{
+    fmt::Display,
     mem,
     pin::pin,
     time::{Duration, SystemTime},
 };
 
 use bytes::Bytes;
-use futures_util::future::{Either, select};
+use futures_util::future::{Either, join_all, select};
 use reqwest::{StatusCode, Url};
 use tokio::time::{Instant, sleep};
 
-use super::Shared;
+use super::{Engine, Shared};
 use crate::{
-    Error, ErrorKind, Outcome, Request, Response,
+    Bucket, Error, ErrorKind, Outcome, Request, Response,
     auth::{AuthPlan, Turn},
     error::Refusal,
-    gate::Place,
+    gate::{Place, Ticket},
     limiter::{Cost, Permit},
-    nexus::Route,
+    nexus::{RATE_LIMIT_STATUS, Route},
     retry::{Failure, Retries, jitter},
-    transport::unsigned,
+    transport::{Pool, unsigned},
 };
+
+/// How late a call may leave that was granted its budget at the deadline.
+const TIMER_SLACK: Duration = Duration::from_millis(25);
 
 /// A call that has passed every local check.
 pub(super) struct Call<'a> {
+    pub engine: &'a Engine,
     pub shared: &'a Shared,
+    pub ticket: Ticket,
     pub request: &'a Request,
     pub route: Route,
     pub auth: AuthPlan<'a>,
@@ -42,15 +48,60 @@ impl<'a> Call<'a> {
         let Shared {
             limiter, sweeps, ..
         } = self.shared;
-        let _sweep = (self.route == Route::CancelAllOrders)
-            .then(|| sweeps.begin(self.request, self.place.ticket));
+        let sweep = (self.route == Route::CancelAllOrders)
+            .then(|| Box::new(sweeps.begin(self.request, self.ticket)));
         let marks =
             (self.route == Route::RateLimitStatus).then(|| Box::new(limiter.status_marks()));
+        self.refresh_status(self.started);
         let result = self.attempt_until_done().await;
-        if let Some(marks) = marks {
-            limiter.learn_status(*marks, result.as_ref().ok().map(|reply| &reply.body[..]));
+        let body = result.as_ref().ok().map(|reply| &reply.body);
+        match (marks, sweep, body) {
+            (Some(marks), ..) => limiter.learn_status(*marks, body.map(|body| &body[..])),
+            (_, Some(mut sweep), Some(body)) => sweep.reply = body.clone(),
+            (.., Some(body)) if self.is_superseded() => Box::pin(self.cancel_missed(body)).await,
+            _ => {}
         }
         result
+    }
+
+    /// Reads the account's limits in the background if that is due. A status call of the user's own serves as ours.
+    fn refresh_status(&self, now: Instant) {
+        if self.auth.choice.can_read_status()
+            && self.shared.limiter.claim_status(now)
+            && self.route != Route::RateLimitStatus
+        {
+            let status = Request {
+                max_wait: Some(Duration::ZERO),
+                ..Request::new(&RATE_LIMIT_STATUS)
+            };
+            tokio::spawn(self.engine.clone().execute(status));
+        }
+    }
+
+    fn is_superseded(&self) -> bool {
+        self.route.places_orders() && self.shared.sweeps.covers(self.request, self.ticket)
+    }
+
+    /// Cancels whatever of this order reached the server after a cancel-all that was made later.
+    async fn cancel_missed(&self, reply: &[u8]) {
+        let cancels = self
+            .shared
+            .sweeps
+            .missed(self.request, self.ticket, reply)
+            .await;
+        for result in join_all(
+            cancels
+                .into_iter()
+                .map(|cancel| self.engine.clone().execute(cancel)),
+        )
+        .await
+        {
+            if let Err(error) = result
+                && error.status() != Some(StatusCode::NOT_FOUND)
+            {
+                tracing::error!(%error, "an order that overtook a cancel-all may still rest");
+            }
+        }
     }
 
     async fn attempt_until_done(&mut self) -> Result<Response<Bytes>, Error> {
@@ -103,28 +154,53 @@ impl<'a> Call<'a> {
         mut permit: Permit<'a>,
         mut turn: Option<Turn<'a>>,
     ) -> Result<Response<Bytes>, (Error, Failure)> {
+        let now = Instant::now();
+        if !self.max_wait.is_zero() && now > self.deadline() + TIMER_SLACK {
+            return Err(local(self.late("this task was not run")));
+        }
+        self.refresh_status(now);
         let mut http = unsigned(self.request, url);
-        self.auth
-            .sign(
-                &mut http,
-                self.request,
-                &self.shared.transport,
-                turn.as_mut(),
-            )
-            .await
-            .map_err(local)?;
-        if self.route.places_orders() && self.shared.sweeps.covers(self.request, self.place.ticket)
-        {
+        // Before signing to spare the signer, and after it because a signer can take a while.
+        if !self.is_superseded() {
+            let transport = &self.shared.transport;
+            self.auth
+                .sign(&mut http, self.request, transport, turn.as_mut())
+                .await
+                .map_err(local)?;
+        }
+        if self.is_superseded() {
             return Err(local(superseded()));
         }
-        let now = Instant::now();
         tracing::Span::current().record("wait_ms", (now - self.started).as_secs_f64() * 1e3);
         permit.send(now);
-        let sent = self.shared.transport.send(http).await;
-        // The key is free as soon as the server has seen the nonce, before the body is read.
-        turn.take();
-        match sent {
-            Ok(reply) => self.receive(permit, reply).await,
+        // The status call keeps a connection for cancels open.
+        let for_cancels =
+            self.cost.bucket == Bucket::Cancel || self.route == Route::RateLimitStatus;
+        match self
+            .shared
+            .transport
+            .send(
+                http,
+                if for_cancels {
+                    Pool::Cancels
+                } else {
+                    Pool::Main
+                },
+            )
+            .await
+        {
+            Ok(reply) if reply.status().is_success() => {
+                permit.settle(reply.status(), reply.headers());
+                turn.take();
+                self.read_success(reply).await
+            }
+            Ok(reply) => {
+                let (reply, _) = self.read(reply).await;
+                let rejected = turn
+                    .as_ref()
+                    .filter(|_| reply.status == StatusCode::UNAUTHORIZED);
+                Err(self.classify(permit, reply, rejected.map(Turn::reject)))
+            }
             Err(error) if error.outcome() == Outcome::NeverSent => {
                 permit.refund();
                 Err((error, Failure::Unreached))
@@ -138,27 +214,29 @@ impl<'a> Call<'a> {
         }
     }
 
+    fn late(&self, what: impl Display) -> Error {
+        Error::new(
+            ErrorKind::WaitExceeded,
+            format_args!("{what} within {:?}", self.max_wait),
+        )
+    }
+
     /// The turn comes second, so that a call that waits for budget keeps nobody from the key.
     async fn wait(&self, backoff: Duration) -> Result<(Permit<'a>, Option<Turn<'a>>), Error> {
         if !backoff.is_zero() {
             sleep(backoff).await;
         }
-        let late = |what: fn(&Cost) -> String| {
-            Error::new(
-                ErrorKind::WaitExceeded,
-                format_args!("{} within {:?}", what(&self.cost), self.max_wait),
-            )
-        };
         loop {
             let permit = self
                 .shared
                 .limiter
                 .admit(self.cost, self.place, self.deadline())
                 .await;
-            let permit = permit
-                .ok_or_else(|| late(|cost| format!("the {} bucket had no room", cost.bucket)))?;
+            let permit = permit.ok_or_else(|| {
+                self.late(format_args!("the {} bucket had no room", self.cost.bucket))
+            })?;
             let turn = self.auth.turn(self.place, self.deadline()).await;
-            let turn = turn.map_err(|()| late(|_| "no signing key came free".to_owned()))?;
+            let turn = turn.map_err(|()| self.late("no signing key came free"))?;
             if !permit.is_paused() {
                 return Ok((permit, turn));
             }
@@ -175,7 +253,7 @@ impl<'a> Call<'a> {
         }
         match select(
             wait,
-            pin!(self.shared.sweeps.covered(self.request, self.place.ticket)),
+            pin!(self.shared.sweeps.covered(self.request, self.ticket)),
         )
         .await
         {
@@ -184,11 +262,8 @@ impl<'a> Call<'a> {
         }
     }
 
-    async fn receive(
-        &self,
-        permit: Permit<'_>,
-        mut http: reqwest::Response,
-    ) -> Result<Response<Bytes>, (Error, Failure)> {
+    /// The reply, and why its body is missing if it is.
+    async fn read(&self, mut http: reqwest::Response) -> (Response<Bytes>, Option<Error>) {
         let body = self.shared.transport.read_body(&mut http).await;
         let mut reply = Response {
             status: http.status(),
@@ -196,10 +271,14 @@ impl<'a> Call<'a> {
             body: Bytes::new(),
         };
         let unread = body.map(|body| reply.body = body).err();
-        if !reply.status.is_success() {
-            return Err(self.classify(permit, reply));
-        }
-        permit.settle(reply.status, &reply.headers);
+        (reply, unread)
+    }
+
+    async fn read_success(
+        &self,
+        http: reqwest::Response,
+    ) -> Result<Response<Bytes>, (Error, Failure)> {
+        let (reply, unread) = self.read(http).await;
         let Some(error) = unread else {
             return Ok(reply);
         };
@@ -212,7 +291,12 @@ impl<'a> Call<'a> {
         Err((error.with_reply(reply, Refusal::default()), failure))
     }
 
-    fn classify(&self, permit: Permit<'_>, reply: Response<Bytes>) -> (Error, Failure) {
+    fn classify(
+        &self,
+        permit: Permit<'_>,
+        reply: Response<Bytes>,
+        signer: Option<String>,
+    ) -> (Error, Failure) {
         let now = SystemTime::now();
         let refusal = Refusal::read(&reply, now);
         let (kind, failure) =
@@ -233,30 +317,35 @@ impl<'a> Call<'a> {
         // A gateway's 5xx or timeout says nothing of what the server behind it did, and a 303 follows a write that worked.
         let refused = match reply.status {
             StatusCode::REQUEST_TIMEOUT => false,
+            // The order exists already, and may have filled.
+            StatusCode::CONFLICT if self.route.places_orders() => false,
             StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND | StatusCode::SEE_OTHER => {
                 self.request.operation.method.is_read()
             }
             status => status.is_client_error() || status.is_redirection(),
         };
-        let error = Error::new(
-            kind,
-            refusal.describe(&reply, self.shared.keyring.secrets(), now),
-        )
-        .with_outcome(if refused {
-            Outcome::Refused
-        } else {
-            Outcome::Unknown
-        })
-        .with_reply(reply, refusal);
+        let mut said = refusal.describe(&reply, self.shared.keyring.secrets(), now);
+        said.extend(signer.map(|address| format!("; signed by {address}")));
+        let error = Error::new(kind, said)
+            .with_outcome(if refused {
+                Outcome::Refused
+            } else {
+                Outcome::Unknown
+            })
+            .with_reply(reply, refusal);
         (error, failure)
     }
 
     /// Whether a 429 is an allowance that waiting a second will not refill.
     fn is_cap(&self, refusal: &Refusal) -> bool {
-        match (&refusal.code, refusal.lane) {
-            _ if !self.shared.api.nexus => false,
-            (Some(code), _) if !code.eq_ignore_ascii_case("RATE_LIMIT_EXCEEDED") => true,
-            (_, named) => named.is_none() && self.route == Route::Faucet,
+        let rate_limit = refusal
+            .code
+            .as_ref()
+            .map(|code| code.eq_ignore_ascii_case("RATE_LIMIT_EXCEEDED"));
+        match self.route {
+            // Its cooldown has no code of its own.
+            Route::Faucet => rate_limit != Some(true) || refusal.lane.is_none(),
+            _ => self.shared.api.nexus && rate_limit == Some(false),
         }
     }
 }

@@ -120,7 +120,7 @@ impl<C: From<Engine>> ClientBuilder<C> {
     /// Changes HTTP settings such as proxy, timeouts and roots. Redirects and reqwest's own retries stay off.
     pub fn http(
         mut self,
-        configure: impl FnOnce(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + 'static,
+        configure: impl Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + 'static,
     ) -> Self {
         self.settings.http.configure.push(Box::new(configure));
         self

@@ -65,17 +65,19 @@ impl Refusal {
     }
 
     /// One line for people. A server or proxy may echo what it was sent, so `secrets` are struck out.
-    pub fn describe<'a>(
+    pub fn describe(
         &self,
         reply: &Response<Bytes>,
-        secrets: impl Iterator<Item = &'a str>,
+        secrets: impl Iterator<Item = impl AsRef<str>>,
         now: SystemTime,
     ) -> String {
         let said = [&self.code, &self.message]
             .into_iter()
             .flatten()
             .fold(String::new(), |said, part| said + ": " + part);
-        let said = secrets.fold(said, |said, secret| said.replace(secret, "[secret]"));
+        let said = secrets.fold(said, |said, secret| {
+            said.replace(secret.as_ref(), "[secret]")
+        });
         let mut line = reply.status.to_string();
         line.extend(
             without_long_hex(&said)

@@ -169,9 +169,12 @@ impl Lane {
     }
 
     /// The server has no such bucket for this client.
-    pub fn lift(&mut self) {
-        if self.ceiling.is_none() {
-            self.set_meter(None);
+    pub fn lift(&mut self, now: Instant) {
+        if self.limit() != self.ceiling {
+            self.set_meter(
+                self.ceiling
+                    .map(|limit| Meter::new(limit, limit.into(), now)),
+            );
         }
     }
 
@@ -352,7 +355,14 @@ impl Lane {
         let alone = mark.spare - (self.admitted - mark.admitted) as i64;
         let shortfall = u32::try_from(alone - i64::from(reading.remaining) - 1).unwrap_or(0);
         let shortfall = in_fleet.unwrap_or(shortfall);
-        if self.is_paused(now) || (shortfall == 0 && charge == 0) {
+        if charge == 0 {
+            // One look cannot tell a steady spender from a process that has just stopped.
+            if let (Some(meter), None, 1..) = (&mut self.meter, &self.share, shortfall) {
+                meter.lower_to(reading.remaining, now);
+            }
+            return false;
+        }
+        if self.is_paused(now) {
             return false;
         }
         if shortfall > 0 {

@@ -17,8 +17,8 @@ use crate::{Bucket, Tier};
 
 /// How long the first calls wait for the first status before they leave on Pro figures.
 const FIRST_WAIT: Duration = Duration::from_secs(2);
-/// How often the status is read while the client is in use.
-const REFRESH: Duration = Duration::from_secs(30);
+/// How often the status is read while the client is in use: before its connection, which cancels use, is closed as idle.
+const REFRESH: Duration = Duration::from_secs(20);
 /// The same after a failure, a 429 or a changed limit.
 const RECHECK: Duration = Duration::from_secs(1);
 
@@ -79,6 +79,15 @@ impl Figures {
 }
 
 impl Status {
+    /// Whether the server says that no such bucket meters this client.
+    fn lacks(&self, id: LaneId, tier: Tier) -> bool {
+        let unlisted = self
+            .buckets
+            .as_ref()
+            .is_some_and(|buckets| !buckets.contains_key(id.label()));
+        tier == Tier::Unlimited || (id == LaneId::Key && unlisted)
+    }
+
     fn reading(&self, id: LaneId, tier: Tier) -> Option<Reading> {
         let listed = self
             .buckets
@@ -86,10 +95,10 @@ impl Status {
             .and_then(|buckets| buckets.get(id.label()));
         match (listed, id) {
             (Some(figures), _) => figures.reading(),
-            (None, LaneId::Key) => None,
-            (None, LaneId::Owner) => self.requests.reading(),
-            // An older gateway reports requests only. Trading has the owner's rate, which a key
-            // that predates a promotion hides behind its own default.
+            (None, LaneId::Key) if self.buckets.is_some() => None,
+            (None, LaneId::Key) => self.requests.reading(),
+            // An older gateway reports one figure, for requests. The other buckets have the owner's
+            // rate, which a key that predates a promotion hides behind its own default.
             (None, _) => {
                 let limit = self.requests.limit?;
                 let limit = if limit == Tier::Pro.limit(Bucket::Request) {
@@ -157,7 +166,13 @@ impl Limiter {
                     .map(|status| status.reading(id, schedule.tier))
                 {
                     Some(Some(reading)) => _ = lane.observe(mark, reading, now),
-                    Some(None) if id == LaneId::Key => lane.lift(),
+                    Some(None)
+                        if status
+                            .as_ref()
+                            .is_some_and(|status| status.lacks(id, schedule.tier)) =>
+                    {
+                        lane.lift(now)
+                    }
                     _ => {}
                 }
             });

@@ -423,3 +423,61 @@ async fn clients_share_the_buckets_that_they_are_told_to() {
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_users_limit_binds_on_the_unlimited_tier() {
+    let mut limits = Limits::default();
+    limits.ceilings[Bucket::Order as usize] = Some(25);
+    let rig = Rig::of(Limiter::new(NEXUS, &limits, None, None));
+    rig.status(unlimited());
+    assert_eq!(
+        join_all([25, 1].map(|weight| rig.call(Bucket::Order, weight))).await,
+        [0, 40]
+    );
+    assert_eq!(rig.limits(), [50, 25, 50, 50, 5]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_bucket_that_an_earlier_process_emptied_refills_at_the_full_rate() {
+    let rig = Rig::new();
+    rig.status(json!({"tier": "pro", "buckets": {"cancel": {"limit": 20, "remaining": 0}}}));
+    assert_eq!(
+        join_all([1, 19].map(|weight| rig.call(Bucket::Cancel, weight))).await,
+        [50, 1_000]
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn keys_of_one_owner_keep_their_own_limits_on_an_older_gateway() {
+    let old_key = Rig::new();
+    let new_key = Rig::of(Limiter::new(
+        NEXUS,
+        &Limits::default(),
+        Some(&old_key.limiter),
+        None,
+    ));
+    for (rig, limit) in [(&old_key, 20), (&new_key, 2_000)] {
+        rig.status(json!({"tier": "marketmaker", "limit": limit, "remaining": limit}));
+    }
+    assert_eq!([old_key.limits()[0], new_key.limits()[0]], [20, 2_000]);
+}
+
+#[test]
+fn a_waiter_is_woken_after_another_runtime_has_stopped() {
+    let runtime = || {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .start_paused(true)
+            .build()
+            .unwrap()
+    };
+    let (stopped, running) = (runtime(), runtime());
+    let rig = running.block_on(async { Rig::new() });
+    running.block_on(rig.call(Bucket::Cancel, 20));
+    let mut waiter = Box::pin(rig.call(Bucket::Cancel, 20));
+    let in_flight = running.block_on(rig.send(Bucket::Cancel, 1));
+    assert!(running.block_on(async { timeout(ms(1), &mut waiter).await.is_err() }));
+    stopped.block_on(async { in_flight.refund() });
+    drop(stopped);
+    assert!(running.block_on(waiter) < 2_000);
+}

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::{Bucket, Method, Operation, Scheme};
 
 /// The call that reports the account's limits.
-pub(crate) static RATE_LIMIT_STATUS: Operation = Operation {
+pub(crate) const RATE_LIMIT_STATUS: Operation = Operation {
     id: "fetchRateLimitStatus",
     method: Method::Get,
     path: "/account/rate-limit",
@@ -13,6 +13,15 @@ pub(crate) static RATE_LIMIT_STATUS: Operation = Operation {
     bucket: Bucket::Request,
     security: &[&[Scheme::Hmac], &[Scheme::Agent]],
     networks: &[],
+};
+
+pub(super) static CANCEL_ORDER: Operation = Operation {
+    id: "cancelOrder",
+    method: Method::Delete,
+    path: "/orders/{order_id}",
+    weight: 1,
+    bucket: Bucket::Cancel,
+    ..RATE_LIMIT_STATUS
 };
 
 /// What a call means to the exchange. Routes outlive operation ids, which get renamed.

@@ -1,8 +1,11 @@
 //! Pacing over real sockets. The limiter's own tests cover its timing in virtual time.
 
-use std::{future::IntoFuture, time::Duration};
+use std::{collections::BTreeSet, future::IntoFuture, time::Duration};
 
-use futures_util::future::{join, join_all, join3};
+use futures_util::{
+    FutureExt,
+    future::{join, join_all, join3},
+};
 use nexus_client::{
     Bucket, Client, Credentials, Error, ErrorKind, Outcome, ops, send_in_batches, types::*,
 };
@@ -326,4 +329,100 @@ async fn a_long_list_goes_in_the_cheapest_batches_and_an_oversized_batch_goes_th
         ),
         (22, 0, 22)
     );
+}
+
+#[tokio::test]
+async fn no_order_outlives_a_cancel_all_that_it_overtook_on_the_wire() {
+    let sandbox = Sandbox::start();
+    let client = client(&sandbox);
+    let stall = Fault::StallBefore(Duration::from_millis(300));
+    let resting = sandbox.rest_orders(1);
+    for operation in ["createOrder", "createOrdersBatch"] {
+        sandbox.inject(operation, stall.clone());
+    }
+    sandbox.inject("editOrder", Fault::Hold);
+    let one = tokio::spawn(client.create_order(&bid(BTC)).into_future());
+    let batch = tokio::spawn(
+        client
+            .create_orders_batch(&[bid(BTC), bid(ETH)])
+            .into_future(),
+    );
+    let caught = tokio::spawn(
+        client
+            .edit_order(
+                resting[0],
+                BTC,
+                &AmendOrderRequest::new().size(Decimal::TWO),
+            )
+            .into_future(),
+    );
+    until(|| !sandbox.arrivals_of("editOrder").is_empty()).await;
+    let swept = client.cancel_all_orders().market_id(BTC).await.unwrap();
+    let later = client.create_order(&bid(BTC)).await.unwrap();
+    sandbox.release();
+    one.await.unwrap().unwrap();
+    caught.await.unwrap().unwrap();
+    let OrderResult::Ok(eth) = &batch.await.unwrap().unwrap()[1] else {
+        panic!("rejected")
+    };
+    assert_eq!(
+        BTreeSet::from_iter(sandbox.open_orders()),
+        BTreeSet::from([later.order.id, eth.order.id])
+    );
+    assert_eq!(swept.len() + sandbox.arrivals_of("cancelOrder").len(), 3);
+}
+
+#[tokio::test]
+async fn a_cancel_all_goes_before_the_cancels_that_wait() {
+    let sandbox = Sandbox::start();
+    let client = builder(&sandbox).max_in_flight(1).build().unwrap();
+    sandbox.inject("cancelOrder", Fault::Hold);
+    let by_id = join_all(
+        sandbox
+            .rest_orders(3)
+            .into_iter()
+            .map(|id| client.cancel_order(id, BTC).into_future()),
+    );
+    let release = async {
+        until(|| sandbox.open_orders().len() == 2).await;
+        sandbox.release();
+    };
+    assert_eq!(
+        join3(by_id, client.cancel_all_orders().into_future(), release)
+            .await
+            .1
+            .unwrap()
+            .len(),
+        2
+    );
+}
+
+#[tokio::test]
+async fn an_order_is_not_sent_late_after_its_thread_was_blocked() {
+    let sandbox = Sandbox::start();
+    let client = client(&sandbox);
+    let mut order = client
+        .create_order(&bid(BTC))
+        .max_wait(Duration::from_millis(20))
+        .into_future();
+    assert!(
+        (&mut order).now_or_never().is_none(),
+        "it waits for the first status"
+    );
+    std::thread::sleep(Duration::from_millis(100));
+    assert_eq!(order.await.unwrap_err().outcome(), Outcome::NeverSent);
+    assert!(sandbox.orders().is_empty());
+}
+
+#[tokio::test]
+async fn a_failed_status_is_read_again_while_a_queue_drains() {
+    let sandbox = Sandbox::with(Config {
+        tier: Tier::MarketMaker,
+        label_buckets: false,
+        ..Config::default()
+    });
+    let client = client(&sandbox);
+    sandbox.inject("fetchRateLimitStatus", Fault::BadGatewayBefore);
+    repeat(300, || client.create_order(&bid(BTC))).await;
+    assert_eq!(limits(&client), [2_000; 3]);
 }

@@ -26,6 +26,11 @@ async fn a_write_that_may_have_arrived_is_never_resent() {
         (Fault::Oversized(200_000), unknown, 1),
         (Fault::Hold, unknown, 1),
         (Fault::reply(408, &[], ""), unknown, 0),
+        (
+            Fault::reply(409, &[], r#"{"code":"DuplicateClientId"}"#),
+            unknown,
+            0,
+        ),
         (Fault::GarbageHeaders, None, 1),
         (Fault::Redirect, Some(Outcome::Refused), 0),
         (Fault::reply(201, &[], "{}"), Some(Outcome::Accepted), 0),

@@ -210,7 +210,8 @@ async fn traces_show_each_calls_cost_and_nothing_shows_a_secret() {
     ]
     .map(Result::unwrap_err);
     let refused = client.sign_in(&wallet).await.unwrap_err();
-    write!(log, "{logged_in:?} {errors:?} {refused:?}").unwrap();
+    let raw = errors[0].response();
+    write!(log, "{logged_in:?} {errors:?} {refused:?} {raw:?}").unwrap();
 
     let log = String::from_utf8_lossy(&log.0.lock().unwrap()).into_owned();
     assert!(log.contains(r#"call{operation="fetchFills" weight=5 bucket="request" wait_ms="#));

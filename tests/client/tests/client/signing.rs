@@ -2,7 +2,7 @@
 
 use std::{future::IntoFuture, time::Duration};
 
-use futures_util::future::join_all;
+use futures_util::{StreamExt, future::join_all, stream};
 use nexus_client::{
     AgentGrant, Bucket, Client, Credentials, ErrorKind, Outcome, SigningKey, TradingActions,
     Wallet, types::*,
@@ -314,4 +314,41 @@ async fn all_eight_actions_verify_by_agent_or_beside_a_key_and_for_a_subaccount(
         assert_eq!(proved.join(" "), all);
         assert_eq!(sandbox.orders()[0].account, account);
     }
+}
+
+#[tokio::test]
+async fn orders_that_nobody_polls_do_not_keep_the_key_from_a_cancel() {
+    let sandbox = Sandbox::start();
+    let client = with_agents(&sandbox, 1);
+    let mut orders = stream::iter(0..8)
+        .map(|_| client.create_order(&bid(BTC)).into_future())
+        .buffer_unordered(4);
+    while let Some(placed) = orders.next().await {
+        client
+            .cancel_order(placed.unwrap().order.id, BTC)
+            .max_wait(Duration::from_secs(20))
+            .await
+            .unwrap();
+    }
+    assert_eq!(
+        (sandbox.orders().len(), sandbox.open_orders().len()),
+        (8, 0)
+    );
+}
+
+#[tokio::test]
+async fn cancels_move_off_a_key_that_the_server_rejects() {
+    let sandbox = Sandbox::start();
+    let dead = SigningKey::generate().unwrap();
+    let builder = anonymous(&sandbox).credentials(agent(&sandbox));
+    let client = builder
+        .credentials(Credentials::agents([dead.clone()]).unwrap())
+        .build()
+        .unwrap();
+    let error = client.cancel_all_orders().await.unwrap_err();
+    assert!(
+        error.to_string().contains(&dead.address().to_string()),
+        "{error}"
+    );
+    client.cancel_all_orders().await.unwrap();
 }
