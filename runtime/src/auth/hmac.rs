@@ -11,7 +11,7 @@ use zeroize::Zeroizing;
 
 use super::{
     Signable, credential_error,
-    signable::{SIGNATURE, TIMESTAMP, decode_hex, digits_header, hex_of_hash, signature_header},
+    signable::{SIGNATURE, TIMESTAMP, decode_hex, digits_header, hex, signature_header},
 };
 use crate::Error;
 
@@ -55,11 +55,11 @@ impl HmacKey {
         mac.input(timestamp.as_bytes());
         mac.input(b"\n");
         request.canonical(|part| mac.input(part));
-        let signature = hex_of_hash(mac.finalize().as_byte_array());
+        let signature = hex::<64>(mac.finalize().as_byte_array());
         [
             (API_KEY, self.id.clone()),
             (TIMESTAMP, digits_header(timestamp)),
-            (SIGNATURE, signature_header(signature.as_bytes())),
+            (SIGNATURE, signature_header(signature)),
         ]
     }
 }

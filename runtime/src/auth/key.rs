@@ -19,7 +19,7 @@ use zeroize::Zeroizing;
 
 use super::{
     Signable, credential_error,
-    signable::{SIGNATURE, TIMESTAMP, decode_hex, digits_header, signature_header},
+    signable::{SIGNATURE, TIMESTAMP, decode_hex, digits_header, hex, signature_header},
 };
 use crate::Error;
 
@@ -56,7 +56,7 @@ impl Address {
     }
 
     pub(super) fn header(self) -> HeaderValue {
-        digits_header(const_hex::Buffer::<20, true>::new().format(&self.0))
+        digits_header(hex::<42>(&self.0))
     }
 }
 
@@ -71,7 +71,7 @@ impl FromStr for Address {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(const_hex::Buffer::<20, true>::new().format(&self.0))
+        f.pad(&String::from_utf8_lossy(&hex::<42>(&self.0)))
     }
 }
 
@@ -186,7 +186,7 @@ impl SigningKey {
     /// The private key in hex, for storing one that was generated. `None` for a key behind a [`Signer`].
     pub fn expose_hex(&self) -> Option<Zeroizing<String>> {
         match &self.holder {
-            Holder::Memory(key) => Some(const_hex::encode(key.0.as_ref()).into()),
+            Holder::Memory(key) => Some(base16ct::lower::encode_string(key.0.as_ref()).into()),
             Holder::Elsewhere(_) => None,
         }
     }
@@ -225,9 +225,7 @@ impl SigningKey {
         let (id, compact) = signature.serialize_compact();
         let mut bytes = [27 + i32::from(id) as u8; 65];
         bytes[..64].copy_from_slice(&compact);
-        Ok(signature_header(
-            const_hex::Buffer::<65, true>::new().format(&bytes),
-        ))
+        Ok(signature_header(hex::<132>(&bytes)))
     }
 
     async fn sign_elsewhere(

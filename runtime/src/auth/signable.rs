@@ -41,15 +41,17 @@ impl Signable<'_> {
             sink(field.as_bytes());
             sink(b"\n");
         }
-        sink(hex_of_hash(sha256::Hash::hash(self.body).as_byte_array()).as_bytes());
+        sink(&hex::<64>(sha256::Hash::hash(self.body).as_byte_array()));
     }
 }
 
-/// A 32-byte hash in lower-case hex.
-pub(super) fn hex_of_hash(hash: &[u8; 32]) -> const_hex::Buffer<32> {
-    let mut hex = const_hex::Buffer::new();
-    hex.format(hash);
-    hex
+/// `bytes` in lower-case hex, after `0x` if `N` has room for that.
+pub(super) fn hex<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    let mut text = [b'0'; N];
+    text[1] = b'x';
+    base16ct::lower::encode(bytes, &mut text[N - 2 * bytes.len()..])
+        .expect("the slice has two digits for each byte");
+    text
 }
 
 /// A header of hex or decimal digits.
@@ -88,12 +90,13 @@ pub(super) fn decode_hex(what: &str, text: &str, out: &mut [u8]) -> Result<(), E
         )));
     }
     let wanted = out.len() * 2;
-    const_hex::decode_to_slice(digits, out).map_err(|_| {
-        credential_error(format_args!(
+    match base16ct::mixed::decode(digits, out) {
+        Ok(bytes) if bytes.len() * 2 == wanted => Ok(()),
+        _ => Err(credential_error(format_args!(
             "{what} must have {wanted} hex digits, not {}",
             digits.len()
-        ))
-    })
+        ))),
+    }
 }
 
 pub(super) fn unix_ms() -> u64 {
