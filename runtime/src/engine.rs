@@ -18,7 +18,7 @@ use crate::{
     gate::{Place, Ticket},
     limiter::{Cost, Limiter, Payer},
     nexus::{Route, Sweeps, market_ids},
-    transport::{Pool, Transport},
+    transport::Transport,
 };
 
 /// A price goes stale, so an order waits less than other calls.
@@ -116,7 +116,10 @@ impl Engine {
         let mut http =
             reqwest::Request::new(reqwest::Method::GET, self.0.transport.url(path, query)?);
         *http.headers_mut() = headers;
-        self.0.transport.send(http, Pool::Main).await
+        self.0
+            .transport
+            .send(http, crate::transport::Pool::Main)
+            .await
     }
 
     /// Refuses what must not be sent, before any budget is spent.
