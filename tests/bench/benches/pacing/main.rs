@@ -69,9 +69,9 @@ fn main() -> Result<(), Box<dyn Error>> {
                 .perfect_time()
                 .zip(run.elapsed)
                 .map(|(perfect, taken)| perfect.div_duration_f64(taken));
-            // Giving up is quick, so a run that lost many calls has no pace.
+            // Giving up is quick, so a run that lost 2% of its calls has no pace.
             let pace = pace
-                .filter(|_| failed * 10 < calls)
+                .filter(|_| failed * 50 < calls)
                 .map_or(String::new(), |pace| format!("{pace:.3}"));
             let refused = sandbox.totals().refused();
             println!("| {name} | {client} | {calls} | {refused} | {failed} | {seconds} | {pace} |");
