@@ -47,6 +47,8 @@ pub(crate) struct Allowance {
     limit: Option<u32>,
     /// The seat to claim. The purse's is never larger.
     seat: Seat,
+    /// Whether it has given up its seat to wait for a heavy call's loan.
+    is_standing: bool,
     purse: Purse,
     tally: Tally,
     pool: Pool,
@@ -85,6 +87,7 @@ impl Allowance {
             } else {
                 Seat::among(expected)
             },
+            is_standing: false,
             purse: Purse::new(start, start.room, now),
             tally: Tally::default(),
             pool: Pool::new(now),
@@ -153,8 +156,9 @@ impl Allowance {
         Duration::from_micros(missing.max(0).unsigned_abs()).saturating_mul(members)
     }
 
-    /// A call has been answered, or given up on.
-    pub fn debit(&mut self, weight: u32, load: Load, now: Instant) {
+    /// A call has been answered, or given up on. A limit `stated` in the answer prices it better than a guess.
+    pub fn debit(&mut self, weight: u32, stated: Option<u32>, load: Load, now: Instant) {
+        self.limit = self.limit.or(stated);
         let cost = self.cost(weight.into(), load);
         if self.state == FleetState::Joining && self.tally.is_empty() {
             self.purse.reseat(self.purse.seat(), now + GRACE, now);

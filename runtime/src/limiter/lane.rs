@@ -142,7 +142,7 @@ impl Lane {
     /// The call was answered and charged. Returns whether the limit changed.
     pub fn settle(&mut self, hold: Hold, reading: Option<Reading>, now: Instant) -> bool {
         self.release(&hold);
-        let charge = self.debit(hold.weight, now);
+        let charge = self.debit(hold.weight, reading, now);
         match (reading, self.limit(), &mut self.share) {
             (Some(reading), ..) => {
                 let mark = Mark {
@@ -305,14 +305,14 @@ impl Lane {
     }
 
     /// Returns the charge.
-    fn debit(&mut self, weight: u32, now: Instant) -> u32 {
+    fn debit(&mut self, weight: u32, reading: Option<Reading>, now: Instant) -> u32 {
         let charge = self.charge(weight);
         self.debited += u64::from(charge);
         self.settled += u64::from(weight);
         if let Some(meter) = &mut self.meter {
             meter.debit(charge, now);
         }
-        self.debit_fleet(weight, now);
+        self.debit_fleet(weight, reading, now);
         charge
     }
 
@@ -320,7 +320,7 @@ impl Lane {
         while let Some(&(due, weight)) = self.stragglers.front().filter(|(due, _)| *due <= now) {
             self.stragglers.pop_front();
             self.unhold(weight);
-            self.debit(weight, due);
+            self.debit(weight, None, due);
         }
         if let Some(meter) = &mut self.meter
             && let Some(share) = self.share.take_if(|share| share.is_over(meter.rate(), now))

@@ -92,6 +92,7 @@ impl Allowance {
         {
             self.paused_until = Some(clock.read(until));
         }
+        self.is_standing = false;
         match load {
             _ if self.state == FleetState::CutOff => {}
             Some(load) => self.plan(load, queued, now),
@@ -117,6 +118,15 @@ impl Allowance {
         let next = wanted.map_or(0, |(weight, _)| self.cost(weight.into(), load));
         let missing = next - self.spare(load, now);
         let is_short = next > 0 && missing > 0;
+        // A seat is of no use behind a call that is too heavy for it, and takes room from the loan.
+        let usual = Seat::among(self.members.unwrap_or(self.expected));
+        let is_heavy = is_short && !self.for_cancels && next > usual.room;
+        // Beside a stranger it is kept all the same: what is lent leaves in bursts, for which there is no room.
+        self.is_standing = is_heavy && load.pace == load.limit;
+        if self.is_standing {
+            self.seat = Seat::default();
+            self.purse.reseat(self.seat, now, now);
+        }
         // Enough to go on at the recent rate until the next beat.
         let cushion = match self.seat.room {
             0 => 0,
@@ -137,8 +147,7 @@ impl Allowance {
         self.purse.lower_to(self.cost(load.held, load) + keep, now);
         let spare = self.spare(load, now);
         let amount = parts(goal - if is_behind { spare.min(0) } else { spare });
-        let seat = Seat::among(self.members.unwrap_or(self.expected));
-        let clears = is_short && !self.for_cancels && next > FITS.max(seat.room);
+        let clears = is_heavy && next > FITS;
         self.ask = match place {
             _ if amount == 0 => None,
             Some(ask) => Some(Ask {
@@ -188,7 +197,7 @@ impl Allowance {
             rate: had.rate.max(outlook.unclaimed.rate),
             room: (had.room.max(self.purse.level(now))).max(outlook.unclaimed.room - reserved),
         });
-        let seat = match outlook.clearing {
+        let seat = match outlook.clearing || self.is_standing {
             true => Seat::default(),
             false => Seat::among(members),
         };
@@ -201,7 +210,8 @@ impl Allowance {
             QUICK_BEAT * 2
         } else if self.ask.is_some() {
             BUSY_BEAT.min(QUICK_BEAT * (outlook.ahead + 1))
-        } else if self.tally.recent() > 0 {
+        } else if self.tally.recent() > 0 || self.rivals > 0 {
+            // The older a record, the more its member may have spent, and the less there is to lend.
             BUSY_BEAT
         } else {
             IDLE_BEAT

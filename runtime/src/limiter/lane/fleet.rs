@@ -59,9 +59,9 @@ impl Lane {
         }
     }
 
-    pub(super) fn debit_fleet(&mut self, weight: u32, now: Instant) {
+    pub(super) fn debit_fleet(&mut self, weight: u32, reading: Option<Reading>, now: Instant) {
         if let Some((allowance, Some(load))) = self.in_fleet() {
-            allowance.debit(weight, load, now);
+            allowance.debit(weight, reading.map(|reading| reading.limit), load, now);
         }
     }
 

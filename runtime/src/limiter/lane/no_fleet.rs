@@ -18,7 +18,7 @@ impl Lane {
         Duration::ZERO
     }
 
-    pub(super) fn debit_fleet(&mut self, _: u32, _: Instant) {}
+    pub(super) fn debit_fleet(&mut self, _: u32, _: Option<Reading>, _: Instant) {}
 
     pub(super) fn warn_fleet(&mut self, _: Instant) {}
 
