@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::{try_join, try_join_all};
 use nexus_client::types::{Decimal, OrderRequest, OrderType, Side, TimeInForce};
-use nexus_client::{Client, Credentials, Error, Network};
+use nexus_client::{Client, Credentials, Error, Network, StatusCode};
 use nexusgen_sandbox::{Config, Delay, Sandbox};
 
 const MARKET: &str = "BTC-USDX-PERP";
@@ -59,7 +59,7 @@ async fn quote(client: &Client, offset: Decimal, end: Instant) -> Result<(), Err
         if let Some(stale) = resting.replace(placed.id)
             && let Err(error) = client.cancel_order(stale, MARKET).await
             // An order that was filled is no longer there to cancel.
-            && error.code() != Some("OrderNotFound")
+            && error.status() != Some(StatusCode::NOT_FOUND)
         {
             return Err(error);
         }

@@ -71,6 +71,9 @@ impl Host {
             .env(CHILD_VARIABLE, serde_json::to_string(config)?)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
+        // Ctrl-C goes to the terminal's whole group, and a bot needs its gateway while it shuts down.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut child = command.spawn()?;
         let mut output = BufReader::new(child.stdout.take().expect("it is piped"));
         let card = read_line(&mut output);
