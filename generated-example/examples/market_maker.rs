@@ -279,7 +279,7 @@ async fn rehearse(options: Options) -> Result<(), Failure> {
     };
     // Enough bands side by side to spend the whole cancel budget.
     let bands = match options.tier {
-        sandbox::Tier::MarketMaker => 50,
+        sandbox::Tier::MarketMaker => 80,
         _ => 2,
     };
     println!("Quoting {MARKET} for {} s. Ctrl-C stops.", options.seconds);
