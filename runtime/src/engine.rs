@@ -18,7 +18,7 @@ use crate::{
     gate::{Place, Ticket},
     limiter::{Cost, Limiter, Payer},
     nexus::{Route, Sweeps, market_ids},
-    transport::Transport,
+    transport::{Pool, Transport},
 };
 
 /// A price goes stale, so an order waits less than other calls.
@@ -50,7 +50,7 @@ impl Engine {
     /// Makes a call. Only a 2xx answer is `Ok`. The call takes its place in line now, starts when first polled, and
     /// from then on runs until it ends or is dropped.
     pub fn execute(self, request: Request) -> BoxFuture<Result<Response<Bytes>, Error>> {
-        self.execute_as(request, Ticket::next())
+        self.execute_as(request, Ticket::next(), Pool::Main)
     }
 
     /// Makes a call with a place in line that was taken earlier, and that no other call is using.
@@ -58,6 +58,7 @@ impl Engine {
         self,
         request: Request,
         ticket: Ticket,
+        pool: Pool,
     ) -> BoxFuture<Result<Response<Bytes>, Error>> {
         let operation = request.operation;
         let span = tracing::info_span!(
@@ -69,7 +70,7 @@ impl Engine {
         );
         let call = async move {
             let named = |error: Error| error.during(operation);
-            let mut call = self.plan(&request, ticket).map_err(named)?;
+            let mut call = self.plan(&request, ticket, pool).map_err(named)?;
             call.run().await.map_err(named)
         };
         let call = drive(Box::pin(call.instrument(span)));
@@ -116,14 +117,16 @@ impl Engine {
         let mut http =
             reqwest::Request::new(reqwest::Method::GET, self.0.transport.url(path, query)?);
         *http.headers_mut() = headers;
-        self.0
-            .transport
-            .send(http, crate::transport::Pool::Main)
-            .await
+        self.0.transport.send(http, Pool::Fresh).await
     }
 
     /// Refuses what must not be sent, before any budget is spent.
-    fn plan<'a>(&'a self, request: &'a Request, ticket: Ticket) -> Result<Call<'a>, Error> {
+    fn plan<'a>(
+        &'a self,
+        request: &'a Request,
+        ticket: Ticket,
+        pool: Pool,
+    ) -> Result<Call<'a>, Error> {
         let (shared, operation, now) = (&*self.0, request.operation, Instant::now());
         let route = if shared.api.nexus {
             Route::of(operation.method, operation.path)
@@ -167,6 +170,7 @@ impl Engine {
             auth,
             cost,
             place,
+            pool,
             started: now,
             max_wait,
             url: Some(url),

@@ -36,16 +36,20 @@ impl Default for HttpSettings {
     }
 }
 
-/// Cancels have connections of their own, so that busy ones never cost them a handshake.
+/// Where a request finds its connection.
 #[derive(Clone, Copy)]
 pub(crate) enum Pool {
     Main,
+    /// Cancels have connections of their own, so that busy ones never cost them a handshake.
     Cancels,
+    /// A new connection each time: it takes no warm one from a call, and cannot have died while idle.
+    #[cfg(feature = "ws")]
+    Fresh,
 }
 
 pub(crate) struct Transport {
     /// By [`Pool`].
-    pools: [reqwest::Client; 2],
+    pools: Vec<reqwest::Client>,
     base: Url,
     max_reply_bytes: usize,
 }
@@ -59,14 +63,18 @@ impl Transport {
             reason = "ring builds in seconds and keeps the dependency tree small"
         )]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let main = connections(api, &base, &settings)?;
-        let cancels = if api.nexus {
-            connections(api, &base, &settings)?
-        } else {
-            main.clone()
+        let main = connections(api, &base, &settings, Pool::Main)?;
+        let beside = |pool| match api.nexus {
+            true => connections(api, &base, &settings, pool),
+            false => Ok(main.clone()),
         };
         Ok(Self {
-            pools: [main, cancels],
+            pools: vec![
+                main.clone(),
+                beside(Pool::Cancels)?,
+                #[cfg(feature = "ws")]
+                beside(Pool::Fresh)?,
+            ],
             base,
             max_reply_bytes: settings.max_reply_bytes,
         })
@@ -142,7 +150,12 @@ impl Transport {
     }
 }
 
-fn connections(api: Api, base: &Url, settings: &HttpSettings) -> Result<reqwest::Client, Error> {
+fn connections(
+    api: Api,
+    base: &Url,
+    settings: &HttpSettings,
+    pool: Pool,
+) -> Result<reqwest::Client, Error> {
     let mut headers = HeaderMap::new();
     if api.nexus
         && let Ok(version) =
@@ -168,8 +181,14 @@ fn connections(api: Api, base: &Url, settings: &HttpSettings) -> Result<reqwest:
         // No need to read the system's roots, or to have any.
         builder = builder.tls_certs_only([]);
     }
-    (settings.configure.iter())
-        .fold(builder, |builder, configure| configure(builder))
+    let builder =
+        (settings.configure.iter()).fold(builder, |builder, configure| configure(builder));
+    let builder = match pool {
+        Pool::Main | Pool::Cancels => builder,
+        #[cfg(feature = "ws")]
+        Pool::Fresh => builder.pool_max_idle_per_host(0),
+    };
+    builder
         .redirect(reqwest::redirect::Policy::none())
         .retry(reqwest::retry::never())
         .build()

@@ -37,6 +37,8 @@ pub(super) struct Call<'a> {
     pub auth: AuthPlan<'a>,
     pub cost: Cost,
     pub place: Place,
+    /// Where it finds a connection, unless it belongs with the cancels.
+    pub pool: Pool,
     pub started: Instant,
     pub max_wait: Duration,
     /// The URL that the checks built, until the first attempt takes it.
@@ -184,7 +186,7 @@ impl<'a> Call<'a> {
                 if for_cancels {
                     Pool::Cancels
                 } else {
-                    Pool::Main
+                    self.pool
                 },
             )
             .await

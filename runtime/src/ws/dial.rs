@@ -18,7 +18,7 @@ use tokio_tungstenite::{
 use super::{ceilings, driver::Dial, session::lost};
 use crate::{
     Bucket, Engine, Error, ErrorKind, Method, Operation, Outcome, Request, Response, Scheme,
-    error::Refusal, gate::Ticket, model::Secret,
+    error::Refusal, gate::Ticket, model::Secret, transport::Pool,
 };
 
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
@@ -63,9 +63,13 @@ pub(super) enum Dialer {
 impl Dial for Dialer {
     type Io = Upgraded;
 
-    async fn dial(&self) -> Result<WebSocketStream<Upgraded>, Error> {
+    async fn dial(&self, is_retry: bool) -> Result<WebSocketStream<Upgraded>, Error> {
+        // A change of network kills every idle connection without a word, and each would stall one attempt.
+        let pool = if is_retry { Pool::Fresh } else { Pool::Main };
         let (engine, operation, token) = match self {
-            Self::Ws(engine, ticket) => (engine, &WS, Some(mint_token(engine, *ticket).await?)),
+            Self::Ws(engine, ticket) => {
+                (engine, &WS, Some(mint_token(engine, *ticket, pool).await?))
+            }
             Self::Stream(engine) => (engine, &STREAM, None),
         };
         let token = token.as_ref().map(Secret::expose);
@@ -91,7 +95,7 @@ impl Dial for Dialer {
     }
 }
 
-async fn mint_token(engine: &Engine, ticket: Ticket) -> Result<Secret, Error> {
+async fn mint_token(engine: &Engine, ticket: Ticket, pool: Pool) -> Result<Secret, Error> {
     #[derive(Deserialize)]
     struct Minted {
         token: Secret,
@@ -99,7 +103,7 @@ async fn mint_token(engine: &Engine, ticket: Ticket) -> Result<Secret, Error> {
 
     let reply = engine
         .clone()
-        .execute_as(Request::new(&MINT_TOKEN), ticket)
+        .execute_as(Request::new(&MINT_TOKEN), ticket, pool)
         .await?;
     match serde_json::from_slice::<Minted>(&reply.body) {
         Ok(minted) => Ok(minted.token),

@@ -31,14 +31,20 @@ use crate::{Error, retry::jitter};
 const BATCH: usize = 100;
 /// How long the server gets to agree to a close.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
+/// Hopeless refusals that end the stream. One proves little: a nonce that was overtaken gets a revoked key's 401.
+const MAX_REFUSALS: u32 = 5;
 
 /// Opens connections.
 pub(super) trait Dial: Send + Sync + 'static {
     type Io: AsyncRead + AsyncWrite + Unpin + Send;
 
-    fn dial(&self) -> impl Future<Output = Result<WebSocketStream<Self::Io>, Error>> + Send;
+    /// `is_retry` says that the attempt before this one failed.
+    fn dial(
+        &self,
+        is_retry: bool,
+    ) -> impl Future<Output = Result<WebSocketStream<Self::Io>, Error>> + Send;
 
-    /// Whether an attempt that failed with `error` would always fail.
+    /// Whether `error`, if it keeps coming, means that no attempt will succeed.
     fn is_hopeless(&self, error: &Error) -> bool;
 
     /// The frames a second that a connection may send.
@@ -81,7 +87,7 @@ impl<P: Protocol> Shared<P> {
 impl<P: Protocol> Handle<P> {
     /// Makes the first connection, whose failure is the caller's to handle, and starts the driver.
     pub async fn connect(protocol: P, dialer: impl Dial) -> Result<Self, Error> {
-        let socket = dialer.dial().await?;
+        let socket = dialer.dial(false).await?;
         let session = Session::new(protocol, dialer.frame_rate(), jitter, Instant::now());
         let shared = Arc::new(Shared {
             state: Mutex::new(State {
@@ -187,20 +193,17 @@ impl<P: Protocol> Driver<P> {
         mut cause: Error,
         dialer: &D,
     ) -> Option<WebSocketStream<D::Io>> {
+        let (mut is_retry, mut refusals) = (false, 0);
         loop {
             tracing::debug!(%cause, "reconnecting");
             let attempt = self.tell(|session| session.handle_loss(cause, Instant::now()));
             sleep_until(attempt.at).await;
-            cause = match timeout(attempt.timeout, dialer.dial()).await {
+            cause = match timeout(attempt.timeout, dialer.dial(is_retry)).await {
                 Ok(Ok(socket)) => {
                     self.tell(|session| {
                         session.handle_reconnect(dialer.frame_rate(), Instant::now())
                     });
                     return Some(socket);
-                }
-                Ok(Err(error)) if dialer.is_hopeless(&error) => {
-                    self.tell(|session| session.handle_failure(error));
-                    return None;
                 }
                 Ok(Err(error)) => error,
                 Err(_) => lost(format_args!(
@@ -208,6 +211,12 @@ impl<P: Protocol> Driver<P> {
                     attempt.timeout
                 )),
             };
+            is_retry = true;
+            refusals += u32::from(dialer.is_hopeless(&cause));
+            if refusals == MAX_REFUSALS {
+                self.tell(|session| session.handle_failure(cause));
+                return None;
+            }
         }
     }
 

@@ -26,7 +26,7 @@ type Knock = oneshot::Sender<Result<Connection, Error>>;
 impl Dial for mpsc::UnboundedSender<Knock> {
     type Io = DuplexStream;
 
-    async fn dial(&self) -> Result<Connection, Error> {
+    async fn dial(&self, _: bool) -> Result<Connection, Error> {
         let (knock, answer) = oneshot::channel();
         self.send(knock).unwrap();
         match answer.await {
@@ -112,23 +112,20 @@ async fn a_silent_connection_is_replaced_within_the_grace_period_even_if_one_att
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_refusal_that_would_always_come_ends_the_stream() {
+async fn a_refusal_that_keeps_coming_ends_the_stream() {
     let (handle, mut server, connection) = connect().await;
     drop(connection);
-    for kind in [ErrorKind::Ceiling, ErrorKind::Credentials] {
+    for kind in [[ErrorKind::Ceiling; 5], [ErrorKind::Credentials; 5]].concat() {
         server
             .knock()
             .await
             .send(Err(Error::new(kind, "no")))
             .unwrap();
     }
-    for want in [
-        Some("Disconnected"),
-        Some("Disconnected"),
-        Some("Credentials: no"),
-        None,
-        None,
-    ] {
+    for _ in 0..10 {
+        assert_eq!(next(&handle).await.unwrap(), "Disconnected");
+    }
+    for want in [Some("Credentials: no"), None, None] {
         assert_eq!(next(&handle).await.as_deref(), want);
     }
 }

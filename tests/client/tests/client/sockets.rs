@@ -270,23 +270,42 @@ async fn a_reconnect_does_not_queue_behind_reads() {
     assert!(reads.iter().filter(|read| read.is_finished()).count() < 100);
 }
 
+/// Cuts the socket, refuses its next tokens, and gives the connections that were opened until it was back or ended.
+async fn refuse_tokens(sandbox: &Sandbox, socket: &mut Socket, count: usize) -> Result<u64, Error> {
+    for _ in 0..count {
+        let refusal = Fault::reply(401, &[], r#"{"code":"UNAUTHORIZED"}"#);
+        sandbox.inject("createWsToken", refusal);
+    }
+    let before = sandbox.totals().connections;
+    sandbox.cut_sockets();
+    while !matches!(socket.next().await.unwrap()?, Event::Reconnected) {}
+    Ok(sandbox.totals().connections - before)
+}
+
 #[tokio::test]
-async fn a_revoked_key_ends_the_stream() {
+async fn an_upgrade_takes_no_idle_connection_and_nor_does_the_token_of_a_second_attempt() {
+    let sandbox = Sandbox::start();
+    let client = client(&sandbox);
+    let mut socket = live(&client, [Channel::Fills]).await;
+    futures_util::future::try_join_all((0..8).map(|_| client.fetch_markets().into_future()))
+        .await
+        .unwrap();
+    for (refusals, at_least) in [(0, 1), (2, 3)] {
+        let opened = refuse_tokens(&sandbox, &mut socket, refusals)
+            .await
+            .unwrap();
+        assert!(opened >= at_least, "{opened} after {refusals} refusals");
+    }
+}
+
+#[tokio::test]
+async fn a_stray_401_is_outlived_and_a_revoked_key_ends_the_stream() {
     let sandbox = Sandbox::start();
     let mut socket = live(&client(&sandbox), [Channel::Fills]).await;
-    sandbox.inject(
-        "createWsToken",
-        Fault::reply(401, &[], r#"{"code":"UNAUTHORIZED"}"#),
-    );
-    sandbox.cut_sockets();
-    assert!(matches!(
-        socket.next().await,
-        Some(Ok(Event::Disconnected(_)))
-    ));
-    assert_eq!(
-        socket.next().await.unwrap().unwrap_err().status(),
-        Some(StatusCode::UNAUTHORIZED)
-    );
+    refuse_tokens(&sandbox, &mut socket, 1).await.unwrap();
+    // More than it takes, since an attempt that times out may use one up.
+    let error = refuse_tokens(&sandbox, &mut socket, 10).await.unwrap_err();
+    assert_eq!(error.status(), Some(StatusCode::UNAUTHORIZED));
     assert!(socket.next().await.is_none());
 }
 
