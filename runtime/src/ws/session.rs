@@ -68,6 +68,7 @@ struct Link {
     heard_at: Option<Instant>,
     /// When the ping left that nothing has followed.
     pinged_at: Option<Instant>,
+    has_spoken: bool,
     flooded: bool,
 }
 
@@ -78,6 +79,7 @@ impl Link {
             opened_at: now,
             heard_at: None,
             pinged_at: None,
+            has_spoken: false,
             flooded: false,
         }
     }
@@ -190,12 +192,15 @@ impl<P: Protocol> Session<P> {
         if link.pacer.ready_at(now) > now {
             return None;
         }
-        let message = if link.ping_due().is_some_and(|at| at <= now) {
+        // `/stream` reads one message only, which must not be a ping however late this is.
+        let may_ping = link.has_spoken || !self.protocol.has_frame(&self.inbox);
+        let message = if may_ping && link.ping_due().is_some_and(|at| at <= now) {
             link.pinged_at = Some(now);
             Message::Ping(Default::default())
         } else {
             Message::text(self.protocol.poll_frame(&self.inbox, now)?)
         };
+        link.has_spoken = true;
         link.pacer.sent(now);
         Some(message)
     }

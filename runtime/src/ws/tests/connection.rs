@@ -112,3 +112,15 @@ fn a_stream_names_its_channels_once_on_each_connection_and_tells_of_the_gap_betw
         ]
     ));
 }
+
+#[test]
+fn a_stream_whose_task_starts_late_names_its_channels_before_it_pings() {
+    let mut rig = Rig::stream(&[StreamChannel::trades("*")]);
+    rig.sent.clear();
+    rig.session.handle_loss(lost("cut"), rig.now);
+    rig.session.handle_reconnect(10, rig.now);
+    rig.now += ms(3_000);
+    rig.turn();
+    let sent = rig.sent.iter().map(|(_, sent)| describe_message(sent));
+    assert_eq!(Vec::from_iter(sent), [r#"["trades:*"]"#, "ping"]);
+}
