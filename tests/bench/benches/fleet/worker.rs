@@ -49,6 +49,8 @@ pub fn work() {
     if lines.next().is_some() {
         let report = runtime.block_on(run(&client, &job));
         println!("{}", serde_json::to_string(&report).unwrap());
+        // A quiet bot stays in the fleet after its last call, until the trial ends it.
+        lines.next();
     }
 }
 
