@@ -193,6 +193,18 @@ impl Config {
                 "give `path`, `git` or `version`",
             );
         }
+        for (key, is_set) in [
+            ("runtime", self.runtime.is_some()),
+            ("manifest", !self.manifest.is_empty()),
+        ] {
+            if is_set && self.style == Style::BuildScript {
+                problems.error(
+                    &origin.join(key),
+                    format!("`{key}` has no effect on a build script, which generates no manifest"),
+                    "put it in the project's own Cargo.toml",
+                );
+            }
+        }
         Settings {
             select: self.select.clone(),
             rename: self.rename.clone(),

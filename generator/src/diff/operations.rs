@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::types::describe;
 use super::{Comparison, Kind, Paired, pair, pair_again, requirement};
 use crate::ir::types::{Direction, Type};
-use crate::ir::{Api, Operation, Parameter, Payload, Place, Response, Scheme, Status};
+use crate::ir::{Api, Operation, Output, Parameter, Payload, Place, Response, Scheme, Status};
 
 impl Comparison<'_> {
     pub(super) fn servers(&mut self) {
@@ -73,9 +73,11 @@ impl Comparison<'_> {
                     self.cost(&new.id, &old.cost, &new.cost);
                     self.security(old, new);
                     self.parameters(old, new);
+                    self.argument_order(old, new);
                     self.body(old, new);
                     self.replies(&new.id, &old.successes, &new.successes, true);
                     self.replies(&new.id, &old.failures, &new.failures, false);
+                    self.output(old, new);
                 }
             }
         }
@@ -223,6 +225,43 @@ impl Comparison<'_> {
         }
     }
 
+    /// Required parameters are positional, so a call that still compiles could swap its values.
+    fn argument_order(&mut self, old: &Operation, new: &Operation) {
+        let shared = |operation: &Operation, other: &Operation| {
+            let others: Vec<_> = arguments(other).collect();
+            let kept = arguments(operation).filter(|argument| others.contains(argument));
+            kept.map(|(_, name)| name).collect::<Vec<_>>().join(", ")
+        };
+        let (was, is) = (shared(old, new), shared(new, old));
+        if was != is {
+            self.note(
+                Kind::Parameter,
+                &new.id,
+                format!("arguments ({was}) → ({is})"),
+                true,
+            );
+        }
+    }
+
+    /// A new success that is unlike the old ones is one that the old client cannot decode.
+    fn output(&mut self, old: &Operation, new: &Operation) {
+        let is_old = |reply: &&Response| old.successes.iter().any(|was| was.status == reply.status);
+        let is_decoded = matches!(
+            (old.output(), new.output()),
+            (Output::One(Payload::Empty | Payload::Bytes), _)
+                | (Output::One(_), Output::One(_))
+                | (Output::Optional(_), Output::One(_) | Output::Optional(_))
+        );
+        for added in new.successes.iter().filter(|reply| !is_old(reply)) {
+            self.note(
+                Kind::Body,
+                &format!("{} reply {}", new.id, added.status),
+                "added",
+                !is_decoded,
+            );
+        }
+    }
+
     fn body(&mut self, old: &Operation, new: &Operation) {
         let subject = format!("{} body", new.id);
         let (old, new) = match (&old.body, &new.body) {
@@ -308,6 +347,12 @@ impl Comparison<'_> {
             }
         }
     }
+}
+
+/// The positional parameters, in order.
+fn arguments(operation: &Operation) -> impl Iterator<Item = (Place, &str)> {
+    let required = operation.parameters.iter().filter(|given| given.required);
+    required.map(|given| (given.place, given.wire_name.as_str()))
 }
 
 fn route(operation: &Operation) -> String {

@@ -112,15 +112,33 @@ impl Comparison<'_> {
         while let Some((old, new, direction)) = self.pairs.waiting.pop() {
             let name = &new_types[new].name;
             match (&old_types[old].shape, &new_types[new].shape) {
-                (Shape::Struct(old), Shape::Struct(new)) | (Shape::Row(old), Shape::Row(new)) => {
+                (Shape::Row(old), Shape::Row(new)) => {
+                    self.positions(name, old, new);
                     self.fields(name, old, new, direction)
                 }
+                (Shape::Struct(old), Shape::Struct(new)) => self.fields(name, old, new, direction),
                 (Shape::Enum(old), Shape::Enum(new)) => self.values(name, old, new),
                 (Shape::Union(old), Shape::Union(new)) => self.variants(name, old, new, direction),
                 (Shape::Newtype(old), Shape::Newtype(new)) => {
                     self.types(Kind::Field, name, old, new, direction)
                 }
                 _ => unreachable!("only definitions of the same shape are paired"),
+            }
+        }
+    }
+
+    /// A row carries no names, so an old client would take a moved value for another.
+    fn positions(&mut self, name: &str, old: &Struct, new: &Struct) {
+        for (was, field) in old.fields.iter().enumerate() {
+            let is = new.fields.iter().position(|other| other.name == field.name);
+            if let Some(is) = is.filter(|is| *is != was) {
+                let subject = format!("{name}.{}", field.name);
+                self.note(
+                    Kind::Field,
+                    &subject,
+                    format!("moved: position {was} → {is}"),
+                    true,
+                );
             }
         }
     }

@@ -140,9 +140,11 @@ fn root(api: &Api, layout: Layout) -> String {
             text += "\n//! A generated client. Start from [`Client::builder`].\n";
             ("", "")
         }
-        // Inside a private module, rustc would warn of every operation that is not called.
+        // Inside a private module, rustc would warn of every operation that is not called, and
+        // clippy would judge the names that it leaves alone in an exported API.
         Layout::Module => (
-            "#[allow(dead_code, unused_imports)]\n",
+            "#[allow(dead_code, unused_imports, clippy::module_inception)]\n\
+             #[allow(clippy::enum_variant_names, clippy::wrong_self_convention)]\n",
             "#[allow(unused_imports)]\n",
         ),
     };

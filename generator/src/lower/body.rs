@@ -102,7 +102,7 @@ impl<'a> Lowerer<'a, '_> {
             };
             forms.push(BodyForm {
                 method,
-                media_type: concrete(media).to_owned(),
+                media_type: without_boundary(concrete(media)),
                 encoding,
                 counted: None,
             });
@@ -202,6 +202,18 @@ fn concrete<'a>(media: &Media<'a>) -> &'a str {
         Kind::Form | Kind::Text => "text/plain",
         Kind::Bytes => "application/octet-stream",
     }
+}
+
+/// Documents made from captured traffic keep that request's boundary, and each call has its own.
+fn without_boundary(media_type: &str) -> String {
+    let pieces = media_type.split(';');
+    let kept = pieces.filter(|piece| {
+        !piece
+            .trim_start()
+            .to_ascii_lowercase()
+            .starts_with("boundary=")
+    });
+    kept.collect::<Vec<_>>().join(";")
 }
 
 /// The body if it is a list, or else its only list property.

@@ -36,6 +36,18 @@ pub(super) fn refuse_markers(node: &Node<'_>, diagnostics: &mut Diagnostics) {
     }
 }
 
+/// Reports markers that a slip of indentation has put inside a part of an operation.
+pub(super) fn refuse_nested_markers(operation: &Node<'_>, diagnostics: &mut Diagnostics) {
+    for key in ["parameters", "requestBody", "responses"] {
+        if let Some(part) = operation.get(key) {
+            refuse_markers(&part, diagnostics);
+            for inner in part.items().chain(part.entries().map(|(_, inner)| inner)) {
+                refuse_markers(&inner, diagnostics);
+            }
+        }
+    }
+}
+
 pub(super) fn lower(
     found: &Found<'_>,
     security: &[Vec<Scheme>],

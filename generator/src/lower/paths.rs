@@ -35,6 +35,9 @@ pub(super) fn operations<'a>(
     let paths = root
         .get("paths")
         .and_then(|paths| expect_object(paths, diagnostics));
+    if let Some(paths) = &paths {
+        cost::refuse_markers(paths, diagnostics);
+    }
     let mut found = Vec::new();
     for (path, written) in paths.iter().flat_map(Node::entries) {
         if path.starts_with("x-") || written.value.is_null() {
@@ -59,12 +62,14 @@ pub(super) fn operations<'a>(
             let Some(method) = method(key, &node.location, diagnostics) else {
                 continue;
             };
+            refuse_siblings(&node, diagnostics);
             let Some(node) = source
                 .resolve(&node, diagnostics)
                 .and_then(|node| expect_object(node, diagnostics))
             else {
                 continue;
             };
+            cost::refuse_nested_markers(&node, diagnostics);
             found.push(Found {
                 path,
                 method,
@@ -79,6 +84,23 @@ pub(super) fn operations<'a>(
         }
     }
     found
+}
+
+/// Reports what stands beside the `$ref` of an operation, such as a weight that an overlay put there.
+fn refuse_siblings(operation: &Node<'_>, diagnostics: &mut Diagnostics) {
+    if operation.get("$ref").is_none() {
+        return;
+    }
+    let help = "move it into the operation that `$ref` names";
+    for (key, node) in operation.entries().filter(|(key, _)| *key != "$ref") {
+        let message = format!("`{key}` has no effect beside `$ref`");
+        match key.starts_with("x-nexus-")
+            || matches!(key, "parameters" | "requestBody" | "security")
+        {
+            true => diagnostics.error(&node.location, message, help),
+            false => diagnostics.warning(&node.location, message, help),
+        }
+    }
 }
 
 /// The method that a key of a path item names. Warns of a key that means nothing there.

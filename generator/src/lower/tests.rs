@@ -322,8 +322,19 @@ fn each_flaw_gets_one_message_at_its_place() {
 
 #[test]
 fn a_marker_outside_an_operation_is_an_error() {
-    let (_, diagnostics) = lower_paths(NEXUS, "/a: {X-weight: 5, get: {OK}}", &Settings::default());
-    assert!(diagnostics.has_errors());
+    for paths in [
+        "X-weight: 5",
+        "/a: {X-weight: 5, get: {OK}}",
+        "/a: {get: {responses: {'204': {}, X-weight: 5}}}",
+        "/a: {get: {responses: {'204': {X-weight: 5}}}}",
+        "/a: {get: {parameters: [{name: b, in: query, schema: {}, X-weight: 5}], OK}}",
+        "/a: {put: {requestBody: {content: {text/plain: {}}, X-weight: 5}, OK}}",
+        "/a: {get: {$ref: '#/paths/~1z/get', X-weight: 5}}",
+    ] {
+        let (_, diagnostics) = lower_paths(NEXUS, paths, &Settings::default());
+        let error = diagnostics.iter().find(|found| found.severity == Error);
+        assert!(error.expect(paths).message.contains("-weight`"), "{paths}");
+    }
 }
 
 #[test]

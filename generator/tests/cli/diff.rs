@@ -118,3 +118,38 @@ fn both_bad_inputs_are_reported() {
         .run(&["diff", "9.9.9", "page.json"])
         .refuses(&["the pinned versions are 1.0.0", "HTML"]);
 }
+
+#[test]
+fn what_an_old_client_would_misread_is_breaking() {
+    let limit = "- {name: limit, in: query, schema: {type: integer}}";
+    let parameters = |a, b| {
+        let one = |name| {
+            format!("- {{name: {name}, in: query, required: true, schema: {{type: integer}}}}")
+        };
+        shop_with(limit, &format!("{}\n        {}", one(a), one(b)))
+    };
+    let row = |a, b| {
+        let items = format!("[{{title: {a}, type: number}}, {{title: {b}, type: number}}]");
+        shop_with(
+            "type: string, enum: [Buy, Sell]",
+            &format!("type: array, prefixItems: {items}"),
+        )
+    };
+    let queued = shop_with("'200':", "'202': {description: Queued.}\n        '200':");
+    let ignored = shop_with("Placed.}", "Placed.}, '202': {description: Queued.}");
+    let project = Project::new();
+    #[rustfmt::skip]
+    let changes = [
+        (parameters("from", "to"), parameters("to", "from"), "! fetchFills arguments (from, to) → (to, from)", 1),
+        (row("high", "low"), row("low", "high"), "! Side.high moved: position 0 → 1", 1),
+        (SHOP.to_owned(), queued, "! fetchFills reply 202 added", 1),
+        (SHOP.to_owned(), ignored, "  createOrders reply 202 added", 0),
+    ];
+    for (old, new, line, status) in changes {
+        project.write("old.yaml", &old);
+        project
+            .run_with_input(&["diff", "old.yaml", "-"], &new)
+            .prints(line)
+            .exits(status);
+    }
+}

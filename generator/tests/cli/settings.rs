@@ -105,7 +105,11 @@ fn a_runtime_path_is_rewritten_for_the_crate() {
 
 #[test]
 fn a_mistake_is_named_with_its_place() {
-    let cases: [(&str, &[&str]); 13] = [
+    let cases: [(&str, &[&str]); 14] = [
+        (
+            "style = 'build-script'\nmanifest.dependencies.chrono = '0.4'",
+            &["nexusgen.toml#/manifest", "has no effect"],
+        ),
         (
             "overlay = []",
             &["unknown field `overlay`", "nexusgen.toml:3"],

@@ -6,12 +6,10 @@ use std::time::Duration;
 use reqwest::header::{self, HeaderName, HeaderValue};
 use serde::Serialize;
 
+use super::finite::to_json;
 use super::style::{self, Escape, Style};
 use super::{Items, Multipart, Pending, Reply, Undecodable};
 use crate::{BoxFuture, Bytes, Engine, Error, Operation, Request};
-
-/// Room for a typical JSON body, so that writing one does not reallocate.
-const BODY_CAPACITY: usize = 256;
 
 /// A request being built. A bad argument is remembered, and fails the call as never sent.
 #[derive(Clone)]
@@ -53,7 +51,7 @@ impl Call {
 
     /// Fills in `{name}` in the path.
     pub fn path(self, name: &str, style: Style, value: &(impl Serialize + ?Sized)) -> Self {
-        self.parameter(name, serde_json::to_string(value), &|call, json| {
+        self.parameter(name, to_json(value), &|call, json| {
             style::fill_path(&mut call.request.path, name, style, json)
         })
     }
@@ -65,7 +63,7 @@ impl Call {
         style: Style,
         value: &(impl Serialize + ?Sized),
     ) -> Self {
-        self.parameter(name, serde_json::to_string(value), &|call, json| {
+        self.parameter(name, to_json(value), &|call, json| {
             call.set(Place::Query, name, style, Escape::All, json)
         })
     }
@@ -77,7 +75,7 @@ impl Call {
         style: Style,
         value: &(impl Serialize + ?Sized),
     ) -> Self {
-        self.parameter(name, serde_json::to_string(value), &|call, json| {
+        self.parameter(name, to_json(value), &|call, json| {
             call.set(Place::Query, name, style, Escape::KeepReserved, json)
         })
     }
@@ -95,7 +93,7 @@ impl Call {
         style: Style,
         value: &(impl Serialize + ?Sized),
     ) -> Self {
-        self.parameter(name, serde_json::to_string(value), &|call, json| {
+        self.parameter(name, to_json(value), &|call, json| {
             call.set(Place::Cookie, name, style, Escape::Cookie, json)
         })
     }
@@ -107,7 +105,7 @@ impl Call {
         style: Style,
         value: &(impl Serialize + ?Sized),
     ) -> Self {
-        self.parameter(name, serde_json::to_string(value), &|call, json| {
+        self.parameter(name, to_json(value), &|call, json| {
             call.set_header(name, &style::expand(name, style, Escape::None, json)?)
         })
     }
@@ -134,9 +132,8 @@ impl Call {
 
     /// Sets a JSON body.
     pub fn json(self, media_type: &'static str, body: &(impl Serialize + ?Sized)) -> Self {
-        let mut bytes = Vec::with_capacity(BODY_CAPACITY);
-        match serde_json::to_writer(&mut bytes, body) {
-            Ok(()) => self.bytes(media_type, bytes.into()),
+        match to_json(body) {
+            Ok(json) => self.bytes(media_type, json.into()),
             Err(why) => self.refuse("body", why),
         }
     }
@@ -148,7 +145,7 @@ impl Call {
         styles: &[(&str, Style)],
         body: &(impl Serialize + ?Sized),
     ) -> Self {
-        let json = serde_json::to_string(body).map_err(|why| why.to_string());
+        let json = to_json(body).map_err(|why| why.to_string());
         match json.and_then(|json| style::form(styles, &json)) {
             Ok(text) => self.bytes(media_type, text.into()),
             Err(why) => self.refuse("body", why),

@@ -47,8 +47,8 @@ impl<'a> Data<'a> {
     }
 }
 
-/// Why a null cannot be written. JSON turns NaN and the infinities into null.
-pub(super) const NO_VALUE: &str = "holds a null or a number that is not finite";
+/// Why a null cannot be written.
+pub(super) const NO_VALUE: &str = "holds a null, which only JSON can carry";
 
 struct Members;
 

@@ -6,6 +6,7 @@
 mod builder;
 mod data;
 mod file;
+mod finite;
 mod formula;
 mod items;
 mod multipart;

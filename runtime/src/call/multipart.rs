@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Files;
 use super::data::Data;
+use super::finite::to_json;
 use super::style::{Escape, Style, expand};
 use crate::Bytes;
 
@@ -41,14 +42,14 @@ impl std::fmt::Debug for Multipart {
 impl Multipart {
     /// Adds a property: nothing for null, a part for each item of a list, JSON for an object.
     pub fn part(mut self, name: &str, media_type: Option<&str>, value: &impl Serialize) -> Self {
-        let json = serde_json::to_string(value).map_err(|why| why.to_string());
+        let json = to_json(value).map_err(|why| why.to_string());
         let written = json.and_then(|json| self.write_value(name, media_type, &json));
         self.note(name, written)
     }
 
     /// Adds a property as one part of JSON, whatever its shape.
     pub fn json_part(mut self, name: &str, media_type: &str, value: &impl Serialize) -> Self {
-        let written = match serde_json::to_string(value) {
+        let written = match to_json(value) {
             Ok(json) if json == "null" => Ok(()),
             Ok(json) => self.write(name, None, Some(media_type), json.as_bytes()),
             Err(why) => Err(why.to_string()),
@@ -58,7 +59,7 @@ impl Multipart {
 
     /// Adds a part for each pair that `style` would put in a query.
     pub fn styled_parts(mut self, name: &str, style: Style, value: &impl Serialize) -> Self {
-        let query = match serde_json::to_string(value) {
+        let query = match to_json(value) {
             Ok(json) if json == "null" => return self,
             Ok(json) => expand(name, style, Escape::All, &json),
             Err(why) => Err(why.to_string()),
@@ -95,7 +96,7 @@ impl Multipart {
 
     /// Adds each member of an object as [`part`](Self::part) would.
     pub fn parts(mut self, object: &(impl Serialize + ?Sized)) -> Self {
-        let json = serde_json::to_string(object).map_err(|why| why.to_string());
+        let json = to_json(object).map_err(|why| why.to_string());
         let written = json.and_then(|json| match Data::parse(&json)? {
             Data::Map(members) => {
                 (members.iter()).try_for_each(|(name, value)| self.write_value(name, None, value))

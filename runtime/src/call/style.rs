@@ -189,7 +189,17 @@ pub(super) fn expand(
         if let (Some(key), false) = (key, rules.exploded) {
             out.extend([&escape.key(key), rules.separator]);
         }
-        out.push_str(&escape.apply(value));
+        let value = escape.apply(value);
+        // These two separators are written escaped, so escaping cannot tell an item's own from them.
+        if rules.separator.starts_with('%')
+            && value.contains(rules.separator)
+            && !matches!(data, Data::Scalar(_))
+        {
+            return Err(
+                "has an item that holds the separator, so the server would split it".into(),
+            );
+        }
+        out.push_str(&value);
     }
     Ok(out)
 }

@@ -62,7 +62,7 @@ paths:
       requestBody:
         required: true
         content:
-          multipart/form-data: {}
+          multipart/form-data; boundary=captured: {}
       responses: *done
   /labels:
     put:
@@ -84,6 +84,19 @@ paths:
               properties:
                 count: {type: integer}
               additionalProperties: {type: string, format: binary}
+      responses: *done
+  /readings:
+    post:
+      operationId: record
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: array, items: {type: [number, 'null']}}
+          application/x-www-form-urlencoded:
+            schema: {type: object, additionalProperties: {type: number}}
+          multipart/form-data:
+            schema: {type: object, additionalProperties: {type: number}}
       responses: *done
 components:
   schemas:

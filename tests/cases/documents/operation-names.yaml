@@ -39,5 +39,13 @@ paths:
         - {name: sub, in: query, schema: {type: string}}
         - {name: value, in: query, schema: {}}
       responses: *done
+  /i:
+    get:
+      operationId: fromEmail
+      responses:
+        '204': {description: Done.}
+        '500': {description: Broken.}
+        4XX: {description: Refused.}
+        5XX: {description: Down.}
   /{call}/{rt}/{types}/{body}/{foo}/{self}/{reply}:
     get: {operationId: many, responses: *done}

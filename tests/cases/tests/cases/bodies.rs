@@ -183,3 +183,23 @@ async fn the_content_type_is_the_last_bodys_unless_the_caller_sets_one() {
         assert_eq!(mock.seen().header("content-type"), Some(want));
     }
 }
+
+#[tokio::test]
+async fn a_number_that_is_not_finite_is_never_sent() {
+    let (client, mock) = connect!(body_encodings);
+    for level in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
+        let map = [("level".to_owned(), level)].into();
+        let parts = Multipart::default().part("level", None, &level);
+        for (result, place) in [
+            (client.record(&[None, Some(level)]).await, "[1]"),
+            (client.record_form(&map).await, "level"),
+            (client.record_multipart(&map).await, "level"),
+            (client.attach(parts).await, "level"),
+        ] {
+            let why = mock.refused(result);
+            assert!(why.contains(place) && why.contains("not finite"), "{why}");
+        }
+    }
+    client.record(&[None, Some(0.5)]).await.unwrap();
+    assert_eq!(mock.seen().text(), "[null,0.5]");
+}

@@ -3,7 +3,7 @@
 use nexusgen_cases::keywords::types::Rule;
 use nexusgen_cases::operation_names::ops;
 
-use crate::mock::connect;
+use crate::mock::{Mock, connect};
 
 #[tokio::test]
 async fn keywords() {
@@ -48,6 +48,7 @@ async fn each_operation_reaches_its_own_route() {
         .await
         .unwrap();
 
+    client.from_email().await.unwrap();
     let lines: Vec<_> = mock
         .all()
         .into_iter()
@@ -66,8 +67,22 @@ async fn each_operation_reaches_its_own_route() {
             "/f",
             "/g",
             verify,
-            "/1/2/3/4/5/6/7"
+            "/1/2/3/4/5/6/7",
+            "/i"
         ]
     );
     assert_eq!(lines.len(), ops::ALL.len());
+}
+
+/// Clippy is stricter with names that are not exported, as in a program's own module.
+mod client {
+    include!(concat!(env!("OUT_DIR"), "/operation_names/mod.rs"));
+}
+
+#[tokio::test]
+async fn a_client_works_inside_a_private_module() {
+    let mock = Mock::start().await;
+    let client = client::Client::builder(&mock.url).build().unwrap();
+    client.from_email().await.unwrap();
+    assert_eq!(mock.seen().line, "GET /i");
 }

@@ -58,6 +58,8 @@ async fn query_arrays_follow_their_style() {
     );
     client.search().csv(&owned).await.unwrap();
     assert_eq!(mock.seen().line, "GET /search?csv=a%2Cb,c");
+    mock.refused(client.search().spaced(&["a b", "c"]).await);
+    mock.refused(client.search().piped(&["a|b"]).await);
     client.search().await.unwrap();
     assert_eq!(mock.seen().line, "GET /search");
 }
