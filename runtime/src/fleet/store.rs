@@ -59,6 +59,11 @@ impl Redis {
                 &"certificates are always checked; name a private root in SSL_CERT_FILE",
             ));
         }
+        // A raw `?` or `#` in a password ends it early, and a part of it would be looked up as the host.
+        let (_, tail) = url.split_once(['?', '#']).unwrap_or_default();
+        if tail.contains('@') && !matches!(info.addr(), ConnectionAddr::Unix(_)) {
+            return Err(invalid(&"it has a `?` or `#` before an `@`"));
+        }
         let tcp = info.tcp_settings().clone().set_nodelay(true);
         Ok(Self {
             client: Client::open(info.set_tcp_settings(tcp)).map_err(described)?,

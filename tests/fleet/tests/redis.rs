@@ -102,6 +102,8 @@ fn bad_settings_fail_at_build_and_show_no_password() {
         (with("http://:hunter2@127.0.0.1", "bots"), "did not parse"),
         (with("redis://:hunter2/x@127.0.0.1", "bots"), "percent-enc"),
         (with("redis://:hunter2@127.0.0.1:port", "bots"), "parse"),
+        (with("redis://:a@127.0.0.1#hunter2@[::1]", "b"), "before an"),
+        (with("redis://localhost:1?hunter2@[::1]", "b"), "before an"),
         (with("redis://127.0.0.1/hunter2", "bots"), "database"),
         (with("redis://127.0.0.1?protocol=hunter2", "b"), "protocol"),
         (with("rediss://127.0.0.1/#insecure", "bots"), "checked"),
