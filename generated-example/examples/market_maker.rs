@@ -291,9 +291,9 @@ async fn rehearse(options: Options) -> Result<(), Failure> {
     let (totals, elapsed) = (sandbox.totals(), start.elapsed());
     let doubled = totals.orders_placed.saturating_sub(bot.placed.get());
     let resting = sandbox.open_orders().len();
-    let cancels = totals.cancel.accepted as f64 / elapsed.as_secs_f64();
+    let rate = totals.orders_placed as f64 / elapsed.as_secs_f64();
     println!(
-        "{} orders in {elapsed:.1?}, and {cancels:.0} cancels a second",
+        "{} orders in {elapsed:.1?}, or {rate:.0} a second",
         totals.orders_placed
     );
     println!(
