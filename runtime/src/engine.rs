@@ -1,5 +1,6 @@
 //! The untyped client behind every generated one.
 
+mod answer;
 mod attempt;
 mod builder;
 mod driven;

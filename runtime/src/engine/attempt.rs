@@ -1,11 +1,6 @@
 //! The one path of every call: wait for budget, take the signer's turn, sign, send, settle, classify.
 
-use std::{
-    fmt::Display,
-    mem,
-    pin::pin,
-    time::{Duration, SystemTime},
-};
+use std::{fmt::Display, pin::pin, time::Duration};
 
 use bytes::Bytes;
 use futures_util::future::{Either, join_all, select};
@@ -16,7 +11,6 @@ use super::{Engine, Shared};
 use crate::{
     Bucket, Error, ErrorKind, Outcome, Request, Response,
     auth::{AuthPlan, Turn},
-    error::Refusal,
     gate::{Place, Ticket},
     limiter::{Cost, Permit},
     nexus::{RATE_LIMIT_STATUS, Route},
@@ -176,21 +170,11 @@ impl<'a> Call<'a> {
         tracing::Span::current().record("wait_ms", (now - self.started).as_secs_f64() * 1e3);
         permit.send(now);
         // The status call keeps a connection for cancels open.
-        let for_cancels =
-            self.cost.bucket == Bucket::Cancel || self.route == Route::RateLimitStatus;
-        match self
-            .shared
-            .transport
-            .send(
-                http,
-                if for_cancels {
-                    Pool::Cancels
-                } else {
-                    self.pool
-                },
-            )
-            .await
-        {
+        let pool = match (self.cost.bucket, self.route) {
+            (Bucket::Cancel, _) | (_, Route::RateLimitStatus) => Pool::Cancels,
+            _ => self.pool,
+        };
+        match self.shared.transport.send(http, pool).await {
             Ok(reply) if reply.status().is_success() => {
                 permit.settle(reply.status(), reply.headers());
                 turn.take();
@@ -261,93 +245,6 @@ impl<'a> Call<'a> {
         {
             Either::Left((result, _)) => result,
             Either::Right(_) => Err(superseded()),
-        }
-    }
-
-    /// The reply, and why its body is missing if it is.
-    async fn read(&self, mut http: reqwest::Response) -> (Response<Bytes>, Option<Error>) {
-        let body = self.shared.transport.read_body(&mut http).await;
-        let mut reply = Response {
-            status: http.status(),
-            headers: mem::take(http.headers_mut()),
-            body: Bytes::new(),
-        };
-        let unread = body.map(|body| reply.body = body).err();
-        (reply, unread)
-    }
-
-    async fn read_success(
-        &self,
-        http: reqwest::Response,
-    ) -> Result<Response<Bytes>, (Error, Failure)> {
-        let (reply, unread) = self.read(http).await;
-        let Some(error) = unread else {
-            return Ok(reply);
-        };
-        let failure = match error.kind() {
-            ErrorKind::Transport => Failure::Interrupted {
-                retry_after: Duration::ZERO,
-            },
-            _ => Failure::Final,
-        };
-        Err((error.with_reply(reply, Refusal::default()), failure))
-    }
-
-    fn classify(
-        &self,
-        permit: Permit<'_>,
-        reply: Response<Bytes>,
-        signer: Option<String>,
-    ) -> (Error, Failure) {
-        let now = SystemTime::now();
-        let refusal = Refusal::read(&reply, now);
-        let (kind, failure) =
-            if reply.status == StatusCode::TOO_MANY_REQUESTS && !self.is_cap(&refusal) {
-                let pause = refusal.pause();
-                let queued = permit.refuse(refusal.lane, pause, &reply.headers);
-                (
-                    ErrorKind::RateLimited,
-                    Failure::RateLimited { pause, queued },
-                )
-            } else {
-                permit.settle(reply.status, &reply.headers);
-                (
-                    ErrorKind::Status,
-                    Failure::of_status(reply.status, refusal.retry_after),
-                )
-            };
-        // A gateway's 5xx or timeout says nothing of what the server behind it did, and a 303 follows a write that worked.
-        let refused = match reply.status {
-            StatusCode::REQUEST_TIMEOUT => false,
-            // The order exists already, and may have filled.
-            StatusCode::CONFLICT if self.route.places_orders() => false,
-            StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND | StatusCode::SEE_OTHER => {
-                self.request.operation.method.is_read()
-            }
-            status => status.is_client_error() || status.is_redirection(),
-        };
-        let mut said = refusal.describe(&reply, self.shared.keyring.secrets(), now);
-        said.extend(signer.map(|address| format!("; signed by {address}")));
-        let error = Error::new(kind, said)
-            .with_outcome(if refused {
-                Outcome::Refused
-            } else {
-                Outcome::Unknown
-            })
-            .with_reply(reply, refusal);
-        (error, failure)
-    }
-
-    /// Whether a 429 is an allowance that waiting a second will not refill.
-    fn is_cap(&self, refusal: &Refusal) -> bool {
-        let rate_limit = refusal
-            .code
-            .as_ref()
-            .map(|code| code.eq_ignore_ascii_case("RATE_LIMIT_EXCEEDED"));
-        match self.route {
-            // Its cooldown has no code of its own.
-            Route::Faucet => rate_limit != Some(true) || refusal.lane.is_none(),
-            _ => self.shared.api.nexus && rate_limit == Some(false),
         }
     }
 }
