@@ -20,6 +20,7 @@ pub mod model;
 mod nexus;
 mod operation;
 mod retry;
+mod sync;
 mod transport;
 #[cfg(feature = "ws")]
 pub mod ws;

@@ -51,6 +51,7 @@ pub(crate) struct Transport {
     /// By [`Pool`].
     pools: Vec<reqwest::Client>,
     base: Url,
+    is_private: bool,
     max_reply_bytes: usize,
 }
 
@@ -75,6 +76,7 @@ impl Transport {
                 #[cfg(feature = "ws")]
                 beside(Pool::Fresh)?,
             ],
+            is_private: base.scheme() == "https" || is_loopback(&base),
             base,
             max_reply_bytes: settings.max_reply_bytes,
         })
@@ -87,7 +89,7 @@ impl Transport {
 
     /// Whether what is sent stays out of others' sight.
     pub fn is_private(&self) -> bool {
-        self.base.scheme() == "https" || is_loopback(&self.base)
+        self.is_private
     }
 
     fn prefix(&self) -> &str {

@@ -6,7 +6,7 @@
 use std::{
     collections::HashMap,
     sync::{
-        Arc, LazyLock, Mutex, PoisonError, Weak,
+        Arc, LazyLock, Mutex, Weak,
         atomic::{AtomicU64, Ordering},
     },
     time::{Duration, Instant},
@@ -55,7 +55,7 @@ impl Nonces {
 pub(super) fn sequence(host: &str, address: Address) -> Sequence {
     type Sequences = HashMap<(String, Address), Weak<tokio::sync::Mutex<Nonces>>>;
     static IN_USE: LazyLock<Mutex<Sequences>> = LazyLock::new(Mutex::default);
-    let mut in_use = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut in_use = crate::sync::lock(&IN_USE);
     in_use.retain(|_, sequence| sequence.strong_count() > 0);
     let slot = in_use.entry((host.to_owned(), address)).or_default();
     let sequence = slot

@@ -5,13 +5,14 @@
 
 use std::{
     future::poll_fn,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     task::{Context, Poll, Waker},
 };
 
 use tokio::task::JoinHandle;
 
 use super::BoxFuture;
+use crate::sync::lock;
 
 /// Starts `call` here, so that calls queue in the order in which they are awaited, and finishes it on a task.
 ///
@@ -44,8 +45,4 @@ impl<T> Drop for Driven<T> {
         drop(call);
         self.task.abort();
     }
-}
-
-fn lock<T>(slot: &Mutex<T>) -> MutexGuard<'_, T> {
-    slot.lock().unwrap_or_else(PoisonError::into_inner)
 }

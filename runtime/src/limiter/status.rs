@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, MutexGuard, PoisonError, atomic::Ordering},
+    sync::{Mutex, MutexGuard, atomic::Ordering},
     time::Duration,
 };
 
@@ -39,12 +39,7 @@ impl Learning {
     }
 
     fn schedule(&self) -> Option<MutexGuard<'_, Schedule>> {
-        Some(
-            self.0
-                .as_ref()?
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner),
-        )
+        self.0.as_ref().map(crate::sync::lock)
     }
 
     /// Something suggests that the limits have changed.
