@@ -1,11 +1,18 @@
-//! What the engine knows of the Nexus Exchange beyond its document.
+//! What a client of the Nexus Exchange runs on.
 
-mod route;
-mod sweeps;
-mod tier;
+mod builder;
 
-pub use self::tier::{Polling, Tier};
-pub(crate) use self::{
-    route::{RATE_LIMIT_STATUS, Route, market_ids},
-    sweeps::Sweeps,
-};
+pub use nexusgen_nexus::*;
+
+pub use self::builder::ClientBuilder;
+
+/// What a generated Nexus crate re-exports, so that its users need no other dependency.
+pub mod prelude {
+    pub use nexusgen_client::prelude::*;
+
+    #[cfg(feature = "agent")]
+    pub use super::{Address, Signature, Signer, SignerError, SigningKey};
+    #[cfg(feature = "wallet")]
+    pub use super::{AgentGrant, TradingActions, Wallet, sign::wallet::alloy_sol_types};
+    pub use super::{ClientBuilder, Credentials, Polling, Tier};
+}

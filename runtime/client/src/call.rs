@@ -36,7 +36,7 @@ pub use crate::call_methods as methods;
 #[macro_export]
 macro_rules! call_methods {
     () => {
-        /// Waits at most this long for budget, then fails as never sent.
+        /// Fails as never sent unless the call can be written to a connection within this long.
         pub fn max_wait(self, limit: ::std::time::Duration) -> Self {
             Self(self.0.max_wait(limit))
         }

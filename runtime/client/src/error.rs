@@ -1,13 +1,10 @@
 //! The one error type of every call.
 
-mod refusal;
-
 use std::{error::Error as StdError, fmt, sync::Arc};
 
 use bytes::Bytes;
 use reqwest::StatusCode;
 
-pub(crate) use self::refusal::Refusal;
 use crate::{Bucket, Operation, Response};
 
 /// What became of a failed call: the first thing to ask before sending it again.
@@ -19,7 +16,7 @@ pub enum Outcome {
     Refused,
     /// It may have been carried out. Read the state before repeating it.
     Unknown,
-    /// The server reported success, but the reply does not fit the document.
+    /// The server reported success, but the reply does not fit the document, or what had to follow it failed.
     Accepted,
 }
 
@@ -42,10 +39,12 @@ pub enum ErrorKind {
     Invalid,
     /// A credential is malformed, missing or not allowed, or its signer failed.
     Credentials,
-    /// No budget or signing key came free within `max_wait`.
+    /// The call could not be sent within `max_wait`.
     WaitExceeded,
     /// A later cancel-all would have cancelled this order, so it was withheld.
     Superseded,
+    /// An order that a cancel-all should have ended may still rest. The message names it.
+    OrderMayRest,
     /// The connection failed or timed out.
     Transport,
     /// A bucket on the server was empty, and the call could wait no longer.
@@ -68,7 +67,8 @@ struct Details {
     outcome: Outcome,
     operation: Option<&'static Operation>,
     message: String,
-    refusal: Refusal,
+    code: Option<String>,
+    bucket: Option<Bucket>,
     response: Option<Response<Bytes>>,
     source: Option<Arc<dyn StdError + Send + Sync>>,
 }
@@ -91,16 +91,18 @@ impl Error {
         )
         .during(operation)
         .with_outcome(Outcome::Accepted)
-        .with_reply(reply, Refusal::default())
+        .with_reply(reply, None)
     }
 
-    pub(crate) fn new(kind: ErrorKind, why: impl fmt::Display) -> Self {
+    /// An error of a call that was never sent.
+    pub fn new(kind: ErrorKind, why: impl fmt::Display) -> Self {
         Self(Arc::new(Details {
             kind,
             outcome: Outcome::NeverSent,
             operation: None,
             message: why.to_string(),
-            refusal: Refusal::default(),
+            code: None,
+            bucket: None,
             response: None,
             source: None,
         }))
@@ -111,19 +113,27 @@ impl Error {
         self
     }
 
-    pub(crate) fn during(self, operation: &'static Operation) -> Self {
+    /// Names the operation that failed.
+    pub fn during(self, operation: &'static Operation) -> Self {
         self.edit(|details| details.operation = Some(operation))
     }
 
-    pub(crate) fn with_outcome(self, outcome: Outcome) -> Self {
+    /// Says what became of the call.
+    pub fn with_outcome(self, outcome: Outcome) -> Self {
         self.edit(|details| details.outcome = outcome)
     }
 
-    pub(crate) fn with_reply(self, reply: Response<Bytes>, refusal: Refusal) -> Self {
-        self.edit(|details| (details.response, details.refusal) = (Some(reply), refusal))
+    /// Adds the server's answer, and the error code in it.
+    pub fn with_reply(self, reply: Response<Bytes>, code: Option<String>) -> Self {
+        self.edit(|details| (details.response, details.code) = (Some(reply), code))
     }
 
-    pub(crate) fn with_source(self, source: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
+    pub(crate) fn with_bucket(self, bucket: Option<Bucket>) -> Self {
+        self.edit(|details| details.bucket = bucket)
+    }
+
+    /// Adds the cause, which must show no secret.
+    pub fn with_source(self, source: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
         self.edit(|details| details.source = Some(source.into().into()))
     }
 
@@ -159,7 +169,7 @@ impl Error {
 
     /// The server's error code, such as `InsufficientMargin`.
     pub fn code(&self) -> Option<&str> {
-        self.0.refusal.code.as_deref()
+        self.0.code.as_deref()
     }
 
     /// The bucket that the server named, or the one that the call waited for in vain.
@@ -168,12 +178,8 @@ impl Error {
             self.kind(),
             ErrorKind::WaitExceeded | ErrorKind::RateLimited
         );
-        let named = self.0.refusal.lane.map(|lane| lane.bucket());
-        named.or(self
-            .0
-            .operation
-            .filter(|_| own)
-            .map(|operation| operation.bucket))
+        let operation = self.0.operation.filter(|_| own);
+        (self.0.bucket).or(operation.map(|operation| operation.bucket))
     }
 
     /// The answer's `x-request-id`, to quote to the server's operator.

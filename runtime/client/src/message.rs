@@ -1,11 +1,14 @@
 //! A call and its answer, as plain data.
 
-use std::{any::Any, fmt, time::Duration};
+use std::{any::Any, fmt, pin::Pin, time::Duration};
 
 use bytes::Bytes;
 use reqwest::{StatusCode, header::HeaderMap};
 
 use crate::Operation;
+
+/// A future that can be spawned.
+pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send + 'static>>;
 
 /// One call, encoded but not yet signed.
 #[derive(Clone)]

@@ -1,11 +1,11 @@
 //! The constants that a generated client hands to the engine.
 
-use std::{borrow::Cow, fmt};
+use std::fmt;
 
 /// One of the independent budgets that calls are charged to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bucket {
-    /// Authenticated calls other than order writes: the lower of the server's `key` and `owner` buckets.
+    /// Authenticated calls that belong nowhere else.
     Request,
     /// Placing, amending and previewing orders.
     Order,
@@ -13,7 +13,7 @@ pub enum Bucket {
     Cancel,
     /// Calls that need no credential, counted per address.
     Ip,
-    /// Wallet login, counted per address.
+    /// Logging in, counted per address.
     Login,
 }
 
@@ -81,22 +81,23 @@ impl Method {
         }
     }
 
-    pub(crate) const fn is_read(self) -> bool {
+    /// Whether it changes nothing at the server.
+    pub const fn is_read(self) -> bool {
         matches!(self, Self::Get | Self::Head | Self::Options)
+    }
+}
+
+impl AsRef<str> for Method {
+    fn as_ref(&self) -> &str {
+        self.as_str()
     }
 }
 
 /// A way to authenticate. The string in a variant is the scheme's name in the document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scheme {
-    /// A Nexus API key.
-    Hmac,
-    /// A Nexus agent key.
-    Agent,
-    /// A signature by the wallet that owns a Nexus account.
-    Wallet,
-    /// A Nexus operator's secret.
-    Admin,
+    /// A signature that the API's own [`Authorizer`](crate::send::Authorizer) makes.
+    Signed(&'static str),
     /// A bearer token, OAuth 2 and OpenID Connect included.
     Bearer(&'static str),
     /// A user name and password.
@@ -145,19 +146,6 @@ pub struct Operation {
 /// What the document says of the whole API.
 #[derive(Clone, Copy, Debug)]
 pub struct Api {
-    /// Its `info.version`.
-    pub version: &'static str,
-    /// Whether it is the Nexus Exchange.
-    pub nexus: bool,
-    /// Whether it has rate-limit markers. Without them only the user's limits pace calls.
-    pub metered: bool,
-}
-
-/// Where calls go.
-#[derive(Clone, Debug)]
-pub struct Target {
-    /// The Nexus network's name, such as `testnet`.
-    pub network: Option<&'static str>,
-    /// What each operation's path is appended to.
-    pub base_url: Cow<'static, str>,
+    /// Every way to authenticate that it defines.
+    pub schemes: &'static [Scheme],
 }

@@ -9,12 +9,12 @@ use bytes::Bytes;
 use reqwest::StatusCode;
 use serde_json::Value;
 
-use crate::{Response, limiter::LaneId};
+use crate::Response;
 
 /// The longest pause that a server can ask for.
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(60);
 const MIN_RETRY_AFTER: Duration = Duration::from_secs(1);
-/// The server accepts timestamps within 30 s; `Date` is rounded and a little old.
+/// Servers commonly accept timestamps within 30 s; `Date` is rounded and a little old.
 const SUSPECT_SKEW: Duration = Duration::from_secs(25);
 /// How much of a server's text an error shows.
 const SHOWN_CHARS: usize = 300;
@@ -23,14 +23,17 @@ const SECRET_HEX_DIGITS: usize = 64;
 
 /// The parts of an error reply that decide what happens next.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Refusal {
+pub struct Refusal {
+    /// The server's error code.
     pub code: Option<String>,
-    pub message: Option<String>,
-    pub lane: Option<LaneId>,
-    pub retry_after: Option<Duration>,
+    message: Option<String>,
+    /// The server's name for the bucket that was empty.
+    pub bucket: Option<String>,
+    pub(crate) retry_after: Option<Duration>,
 }
 
 impl Refusal {
+    /// Reads `reply`, which came at `now`.
     pub fn read(reply: &Response<Bytes>, now: SystemTime) -> Self {
         let json = serde_json::from_slice::<Value>(&reply.body)
             .ok()
@@ -49,10 +52,7 @@ impl Refusal {
         Self {
             code: text(&["/code", "/error/code", "/error"]),
             message: message.filter(|message| !message.is_empty()),
-            lane: text(&["/bucket"])
-                .as_deref()
-                .or(reply.header("x-ratelimit-bucket"))
-                .and_then(LaneId::from_label),
+            bucket: text(&["/bucket"]).or(reply.header("x-ratelimit-bucket").map(str::to_owned)),
             retry_after: reply
                 .header("retry-after")
                 .and_then(|value| retry_after(value, now)),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 
-/// Attempts after the first, for faults and for rate-limit 429s.
+/// Attempts after the first, for faults and for calls that the server turned away unread.
 const MAX_FAULT_RETRIES: u32 = 4;
 const MAX_REFUSAL_RETRIES: u32 = 10;
 /// The first back-off is between half of this and all of it, and each later one is twice the last.
@@ -12,24 +12,30 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 
 /// How an attempt failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Failure {
-    /// No connection was made.
+pub enum Failure {
+    /// Nothing was written to a connection.
     Unreached,
+    /// The server did not act, for a reason that another attempt will not meet.
+    SendAgain,
     /// The server may have acted, and a later attempt may do better.
     Interrupted {
+        /// How long the server asked to be left alone.
         retry_after: Duration,
     },
-    /// The server did not act. `queued` says that the limiter itself will keep the pause.
+    /// The server did not act, for want of budget.
     RateLimited {
+        /// How long the bucket must be left alone.
         pause: Duration,
+        /// Whether the limiter itself will keep the next attempt back that long.
         queued: bool,
     },
+    /// Another attempt would do no better.
     Final,
 }
 
 impl Failure {
     /// For any answer but a success or a rate-limit 429.
-    pub fn of_status(status: StatusCode, retry_after: Option<Duration>) -> Self {
+    pub(crate) fn of_status(status: StatusCode, retry_after: Option<Duration>) -> Self {
         match status.as_u16() {
             501 | 505 => Self::Final,
             408 | 500..=599 => Self::Interrupted {
@@ -42,13 +48,13 @@ impl Failure {
 
 /// The retries of one call.
 pub(crate) struct Retries {
-    /// Whether doing the call twice is as good as doing it once.
     repeatable: bool,
     faults: u32,
     refusals: u32,
 }
 
 impl Retries {
+    /// `repeatable` says whether doing the call twice is as good as doing it once.
     pub fn new(repeatable: bool) -> Self {
         Self {
             repeatable,
@@ -71,6 +77,10 @@ impl Retries {
                 return (self.refusals <= MAX_REFUSAL_RETRIES && pause < time_left)
                     .then_some(sleep);
             }
+            Failure::SendAgain => {
+                self.refusals += 1;
+                return (self.refusals <= MAX_REFUSAL_RETRIES).then_some(Duration::ZERO);
+            }
             Failure::Unreached => Duration::ZERO,
             Failure::Interrupted { retry_after } if self.repeatable => retry_after,
             Failure::Interrupted { .. } | Failure::Final => return None,
@@ -83,7 +93,7 @@ impl Retries {
 }
 
 /// A random time up to `most`.
-pub(crate) fn jitter(most: Duration) -> Duration {
+pub fn jitter(most: Duration) -> Duration {
     use std::hash::{BuildHasher, RandomState};
     most.mul_f64(RandomState::new().hash_one(()) as f64 / u64::MAX as f64)
 }
@@ -136,6 +146,13 @@ mod tests {
                 },
                 1_060,
                 vec![1_050],
+            ),
+            (
+                "a write that was overtaken",
+                false,
+                Failure::SendAgain,
+                0,
+                vec![0; 10],
             ),
             ("401", true, status(401), 60_000, vec![]),
             ("403", true, status(403), 60_000, vec![]),

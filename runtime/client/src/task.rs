@@ -1,6 +1,6 @@
 //! Keeps a call moving while its caller looks away.
 //!
-//! A call holds budget and perhaps an agent key. If it moved only when polled, an order left in a `select!` or a
+//! A call holds budget and perhaps a signing key. If it moved only when polled, an order left in a `select!` or a
 //! buffered stream would keep them from the very cancel that its caller is awaiting.
 
 use std::{
@@ -9,40 +9,83 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
+use nexusgen_limit::lock;
 use tokio::task::JoinHandle;
+use tracing::{Span, field::Empty};
 
-use super::BoxFuture;
-use crate::sync::lock;
+use crate::{BoxFuture, Error, ErrorKind, Outcome, Request, call::Reply, departure::Departure};
 
-/// Starts `call` here, so that calls queue in the order in which they are awaited, and finishes it on a task.
+type Work = BoxFuture<Result<Reply, Error>>;
+
+/// A call that has its place in line.
+pub struct Started {
+    /// Its attempts, and whatever must follow them.
+    pub work: Work,
+    /// Says whether it has been written, if its caller goes.
+    pub departure: Arc<Departure>,
+}
+
+/// Starts a call when first polled, so that calls queue in the order in which they are awaited, and finishes it on a task.
 ///
-/// Dropping the future drops the call there and then. `None` means that the runtime shut down under it.
-pub(super) async fn drive<T: Send + 'static>(mut call: BoxFuture<T>) -> Option<T> {
-    if let Poll::Ready(output) = call.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+/// Dropping the future drops the call there and then, unless it has a [`Guard`](crate::send::Guard) and is on the wire.
+pub async fn run(request: Request, start: impl FnOnce(Request) -> Started) -> Result<Reply, Error> {
+    let operation = request.operation;
+    let span = tracing::info_span!(
+        "call",
+        operation = operation.id,
+        weight = request.weight,
+        bucket = operation.bucket.as_str(),
+        wait_ms = Empty,
+    );
+    let result = drive(start(request), span).await.unwrap_or_else(|| {
+        let error = Error::new(ErrorKind::Transport, "the tokio runtime shut down");
+        Err(error.with_outcome(Outcome::Unknown))
+    });
+    result.map_err(|error| error.during(operation))
+}
+
+/// `None` means that the runtime shut down under the call.
+async fn drive(started: Started, span: Span) -> Option<Result<Reply, Error>> {
+    let Started {
+        mut work,
+        departure,
+    } = started;
+    let first_poll = || work.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+    if let Poll::Ready(output) = span.in_scope(first_poll) {
         return Some(output);
     }
-    let slot = Arc::new(Mutex::new(Some(call)));
+    let slot = Arc::new(Mutex::new(Some(work)));
     let shared = slot.clone();
     let task = tokio::spawn(poll_fn(move |context| match &mut *lock(&shared) {
-        Some(call) => call.as_mut().poll(context).map(Some),
+        Some(work) => span.in_scope(|| work.as_mut().poll(context).map(Some)),
         None => Poll::Ready(None),
     }));
-    let mut driven = Driven { slot, task };
-    match (&mut driven.task).await {
+    let mut running = Running {
+        slot,
+        task,
+        departure: Some(departure),
+    };
+    let joined = (&mut running.task).await;
+    running.departure = None;
+    match joined {
         Ok(output) => output,
         Err(stopped) => std::panic::resume_unwind(stopped.try_into_panic().ok()?),
     }
 }
 
-struct Driven<T> {
-    slot: Arc<Mutex<Option<BoxFuture<T>>>>,
-    task: JoinHandle<Option<T>>,
+struct Running {
+    slot: Arc<Mutex<Option<Work>>>,
+    task: JoinHandle<Option<Result<Reply, Error>>>,
+    /// `None` once the caller has the result.
+    departure: Option<Arc<Departure>>,
 }
 
-impl<T> Drop for Driven<T> {
+impl Drop for Running {
     fn drop(&mut self) {
-        let call = lock(&self.slot).take();
-        drop(call);
-        self.task.abort();
+        if (self.departure.take()).is_some_and(|departure| !departure.caller_left()) {
+            let work = lock(&self.slot).take();
+            drop(work);
+            self.task.abort();
+        }
     }
 }

@@ -7,8 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::header::{AUTHORIZATION, COOKIE, HeaderName, HeaderValue};
 use zeroize::Zeroizing;
 
-use super::credential_error;
-use crate::{Error, KeyPlace, Scheme};
+use crate::{Error, ErrorKind, KeyPlace, Scheme};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
@@ -17,15 +16,14 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~');
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum TokenKind {
-    Admin,
+pub(crate) enum TokenKind {
     Bearer,
     Basic,
     ApiKey,
 }
 
 #[derive(Clone)]
-pub(super) struct Token {
+pub(crate) struct Token {
     pub kind: TokenKind,
     /// The one scheme that it is for, or `None` for every scheme of its kind.
     pub scheme: Option<String>,
@@ -59,21 +57,21 @@ impl Token {
         )
     }
 
-    /// As in a header, and as in a URL.
+    /// As in a header, less any word such as `Bearer` before it, and as in a URL.
     pub fn spellings(&self) -> [Cow<'_, str>; 2] {
+        let after_word = self.text.split_once(' ').map(|(_, rest)| rest);
         [
-            self.text.as_str().into(),
+            after_word.unwrap_or(&self.text).into(),
             utf8_percent_encode(&self.text, RESERVED).into(),
         ]
     }
 
     pub fn fits(&self, scheme: Scheme) -> bool {
         let (kind, name) = match scheme {
-            Scheme::Admin => return self.kind == TokenKind::Admin,
             Scheme::Bearer(name) => (TokenKind::Bearer, name),
             Scheme::Basic(name) => (TokenKind::Basic, name),
             Scheme::ApiKey { scheme, .. } => (TokenKind::ApiKey, scheme),
-            Scheme::Hmac | Scheme::Agent | Scheme::Wallet => return false,
+            Scheme::Signed(_) => return false,
         };
         self.kind == kind && self.scheme.as_ref().is_none_or(|own| own == name)
     }
@@ -133,4 +131,8 @@ impl Token {
         http.headers_mut().insert(name, value);
         Ok(())
     }
+}
+
+pub(crate) fn credential_error(why: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Credentials, why)
 }

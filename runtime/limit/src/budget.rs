@@ -1,37 +1,41 @@
-//! The client's copy of one server bucket. Time is an argument, and nothing here waits.
-//!
-//! A call's weight is held while it is in flight and debited when its answer arrives. That assumes the latest
-//! possible arrival for old calls and the earliest for a new one, so no delay can get a sole client refused.
+//! The client's copy of one bucket. Time is an argument, and nothing here waits.
 
-#[cfg_attr(not(feature = "redis"), path = "lane/no_fleet.rs")]
-mod fleet;
+mod holds;
+mod meter;
+mod share;
 
-use std::{collections::VecDeque, time::Duration};
+use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{BucketSnapshot, Meter, share::Share};
-use crate::gate::{Backlog, Rank, Resource};
-
-/// How long a call that got no answer stays held, since it may still be on its way to the server.
-const STRAGGLER: Duration = Duration::from_millis(250);
+pub use self::holds::STALL;
+use self::{holds::Holds, meter::Meter, share::Share};
+use crate::{
+    InFlight, Quota, Rank, Reading, Snapshot,
+    queue::{Backlog, Resource},
+};
 
 /// A call's request for budget.
+#[derive(Clone, Copy)]
 pub(crate) struct Ask {
     pub weight: u32,
     pub rank: Rank,
     pub deadline: Instant,
+    /// When it stops waiting for a limit that is not confirmed, and leaves on the guess.
+    pub guess_at: Instant,
 }
 
 /// Budget set aside for one call.
+#[derive(Debug)]
 pub(crate) struct Hold {
-    weight: u32,
+    key: holds::Key,
+    pub weight: u32,
     rank: Rank,
     mark: Mark,
 }
 
-/// The lane as a call left, against which its reading is judged.
-#[derive(Clone, Copy)]
+/// The budget as a call left, against which its reading is judged.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Mark {
     at: Instant,
     spare: i64,
@@ -40,7 +44,7 @@ pub(crate) struct Mark {
 }
 
 impl Mark {
-    /// For a call that left at `at` without passing through the lane: its reading can teach the limit, and no more.
+    /// For a call that left at `at` and held nothing here: its reading can teach the limit, and no more.
     pub fn outside(at: Instant) -> Self {
         Self {
             at,
@@ -49,66 +53,61 @@ impl Mark {
             settled: 0,
         }
     }
-}
 
-/// What the server said of a bucket, in weight-1 tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Reading {
-    limit: u32,
-    remaining: u32,
-}
-
-impl Reading {
-    /// `None` for figures that no bucket can have.
-    pub fn new(limit: u32, remaining: u32) -> Option<Self> {
-        (limit > 0 && remaining <= limit).then_some(Self { limit, remaining })
+    /// For a bucket that other processes are known to spend from, where a low reading proves nothing.
+    pub fn among_others(self) -> Self {
+        Self { spare: 0, ..self }
     }
 }
 
-pub(crate) struct Lane {
+/// The time in which the limit is only a guess.
+#[derive(Clone, Copy)]
+struct Unconfirmed {
+    until: Instant,
+    /// Whether one call may go meanwhile, which no bucket that is full can refuse.
+    lets_one_go: bool,
+}
+
+pub(crate) struct Budget {
     /// `None` while no limit is known.
     meter: Option<Meter>,
-    /// The user's own limit, which the server's cannot raise.
-    ceiling: Option<u32>,
     limit_changed_at: Option<Instant>,
+    unconfirmed: Option<Unconfirmed>,
     share: Option<Share>,
-    fleet: Option<fleet::Membership>,
-    held: u64,
-    /// The weights above 1 among those held.
-    held_heavy: Vec<u32>,
-    stragglers: VecDeque<(Instant, u32)>,
-    in_flight: [u32; Rank::COUNT],
-    max_in_flight: u32,
+    holds: Holds,
+    pub in_flight: InFlight,
     paused_until: Instant,
-    learning_until: Option<Instant>,
     /// Running totals of charges admitted and debited, and of the debited calls' uncapped weight.
     admitted: u64,
     debited: u64,
     settled: u64,
     refusals: u64,
+    presumed_arrived: u64,
 }
 
-impl Lane {
-    pub fn new(guess: Option<u32>, ceiling: Option<u32>, max_in_flight: u32, now: Instant) -> Self {
-        let limit = guess.into_iter().chain(ceiling).min();
-        Self {
-            meter: limit.map(|limit| Meter::new(limit, limit.into(), now)),
-            ceiling,
+impl Budget {
+    pub fn new(quota: Quota, now: Instant) -> Self {
+        let mut budget = Self {
+            meter: None,
             limit_changed_at: None,
+            unconfirmed: None,
             share: None,
-            fleet: None,
-            held: 0,
-            held_heavy: Vec::new(),
-            stragglers: VecDeque::new(),
-            in_flight: [0; Rank::COUNT],
-            max_in_flight,
+            holds: Holds::default(),
+            in_flight: InFlight::AtMost(u32::MAX),
             paused_until: now,
-            learning_until: None,
             admitted: 0,
             debited: 0,
             settled: 0,
             refusals: 0,
+            presumed_arrived: 0,
+        };
+        let full = |limit| Some(Meter::new(limit, limit.into(), now));
+        match quota {
+            Quota::Unknown => {}
+            Quota::TokenBucket(limit) => budget.set_bucket(full(limit)),
+            Quota::Rate(limit) => budget.meter = full(limit),
         }
+        budget
     }
 
     pub fn limit(&self) -> Option<u32> {
@@ -119,15 +118,20 @@ impl Lane {
         now < self.paused_until
     }
 
-    /// Keeps calls that can afford to wait from leaving on a guess before `until`, unless calls have left already.
-    pub fn await_limit(&mut self, until: Instant) {
+    /// How long the bucket takes to refill what a call of `weight` costs.
+    pub fn refill_time(&self, weight: u32) -> Option<Duration> {
+        Some(Duration::from_secs(self.holds.charge(weight).into()) / self.limit()?)
+    }
+
+    /// Keeps calls from leaving on a guess before `until`, unless calls have left already.
+    pub fn await_limit(&mut self, until: Instant, lets_one_go: bool) {
         if self.admitted == 0 {
-            self.learning_until = Some(until);
+            self.unconfirmed = Some(Unconfirmed { until, lets_one_go });
         }
     }
 
     pub fn stop_awaiting_limit(&mut self) {
-        self.learning_until = None;
+        self.unconfirmed = None;
     }
 
     pub fn mark(&self, now: Instant) -> Mark {
@@ -139,28 +143,38 @@ impl Lane {
         }
     }
 
+    pub fn send(&mut self, hold: &mut Hold, now: Instant) {
+        hold.key = self.holds.send(hold.key, hold.weight, hold.rank, now);
+    }
+
     /// The call was answered and charged. Returns whether the limit changed.
-    pub fn settle(&mut self, hold: Hold, reading: Option<Reading>, now: Instant) -> bool {
-        self.release(&hold);
-        let charge = self.debit(hold.weight, reading, now);
-        match (reading, self.limit(), &mut self.share) {
-            (Some(reading), ..) => {
-                let mark = Mark {
-                    settled: hold.mark.settled + u64::from(hold.weight),
-                    ..hold.mark
-                };
-                return self.read(mark, reading, charge, now);
-            }
-            (None, Some(limit), Some(share)) => share.probe(limit, self.debited, charge, now),
-            _ => {}
+    pub fn settle(
+        &mut self,
+        hold: Hold,
+        reading: Option<Reading>,
+        is_shared: bool,
+        now: Instant,
+    ) -> bool {
+        self.holds.remove(hold.key);
+        let charge = self.debit(hold.weight, now);
+        if let (Some(limit), Some(share)) = (self.limit(), &mut self.share)
+            && (reading.is_none() || is_shared)
+        {
+            share.recover(limit, now);
         }
-        false
+        let mark = Mark {
+            settled: hold.mark.settled + u64::from(hold.weight),
+            ..hold.mark
+        };
+        reading.is_some_and(|reading| match is_shared {
+            true => self.read(mark.among_others(), reading, 0, now),
+            false => self.read(mark, reading, charge, now),
+        })
     }
 
     /// The call was sent and no answer will come.
-    pub fn abandon(&mut self, hold: Hold, now: Instant) {
-        self.in_flight[hold.rank as usize] -= 1;
-        self.stragglers.push_back((now + STRAGGLER, hold.weight));
+    pub fn give_up(&mut self, hold: Hold, now: Instant) {
+        self.holds.give_up(hold.key, hold.weight, hold.rank, now);
     }
 
     /// Takes in a reading that cost nothing here. Returns whether the limit changed.
@@ -169,51 +183,39 @@ impl Lane {
     }
 
     /// The server has no such bucket for this client.
-    pub fn lift(&mut self, now: Instant) {
-        if self.limit() != self.ceiling {
-            self.set_meter(
-                self.ceiling
-                    .map(|limit| Meter::new(limit, limit.into(), now)),
-            );
-        }
+    pub fn lift(&mut self) {
+        self.set_bucket(None);
     }
 
-    /// The server refused a call of `weight` for want of tokens in this bucket.
+    /// The server refused a call of `weight` for want of tokens: stops for `pause`, and goes on more slowly.
     pub fn refuse(&mut self, weight: u32, pause: Duration, now: Instant) {
         self.refusals += 1;
-        self.pause(weight, pause, now);
-        self.warn_fleet(now);
-    }
-
-    /// Stops for `pause`, and goes on more slowly.
-    pub fn pause(&mut self, weight: u32, pause: Duration, now: Instant) {
         let same_burst = self.is_paused(now);
         self.paused_until = self.paused_until.max(now + pause);
-        let charge = self.charge(weight);
+        let charge = self.holds.charge(weight);
         if let Some(meter) = &mut self.meter {
             meter.lower_to(0, now);
-            let rate = self
-                .share
-                .as_ref()
-                .map_or(meter.rate(), |share| share.pace().rate());
+            let rate = (self.share.as_ref()).map_or(meter.rate(), |share| share.pace().rate());
             let rate = if same_burst { rate } else { rate / 2 };
-            self.share = Some(Share::new(rate.max(charge), charge, self.paused_until));
+            let rate = rate.max(charge).max(meter.rate() / 16).min(meter.rate());
+            self.share = Some(Share::new(rate, charge, self.paused_until));
         }
     }
 
-    /// Tokens that are spent or promised and have not refilled yet.
-    pub fn outstanding(&self, now: Instant) -> u32 {
-        self.limit().map_or(0, |limit| {
-            (i64::from(limit) - self.spare(now))
-                .try_into()
-                .unwrap_or(limit)
-        })
+    /// Charges a call that has arrived. Returns the charge.
+    pub fn debit(&mut self, weight: u32, now: Instant) -> u32 {
+        let charge = self.holds.charge(weight);
+        self.debited += u64::from(charge);
+        self.settled += u64::from(weight);
+        if let Some(meter) = &mut self.meter {
+            meter.debit(charge, now);
+        }
+        charge
     }
 
-    /// Accounts for `tokens` that left through another lane but are charged to this one.
-    pub fn assume_sent(&mut self, tokens: u32, now: Instant) {
-        self.hold(tokens);
-        self.stragglers.push_back((now + STRAGGLER, tokens));
+    /// Charges a call that reached this bucket without a hold.
+    pub fn spend(&mut self, weight: u32, now: Instant) {
+        self.admitted += u64::from(self.debit(weight, now));
     }
 
     /// How long until `weight` more tokens are free after `queued` others, if answers come at once.
@@ -222,143 +224,97 @@ impl Lane {
         if weight == 0 {
             return Duration::ZERO;
         }
-        let charge = self.charge(weight);
-        let own = self
-            .meter
-            .map(|meter| meter.time_to(self.held + queued + u64::from(charge), now));
-        let pace = self.share.as_ref().map(Share::pace);
-        let shared =
-            pace.map(|pace| pace.time_to(queued + u64::from(charge.min(pace.rate())), now));
+        let time_to = |meter: &Meter, ahead: u64| {
+            meter.time_to(ahead + u64::from(weight.min(meter.rate())), now)
+        };
+        let own = (self.meter.as_ref()).map(|meter| time_to(meter, self.holds.held() + queued));
+        let shared = (self.share.as_ref()).map(|share| time_to(share.pace(), queued));
         own.max(shared)
             .unwrap_or_default()
             .max(self.paused_until.saturating_duration_since(now))
     }
 
-    pub fn snapshot(&mut self, backlog: Backlog, now: Instant) -> BucketSnapshot {
+    pub fn snapshot(&mut self, backlog: Backlog, now: Instant) -> Snapshot {
         self.advance(now);
-        let shared = self
-            .share
-            .as_ref()
-            .map_or(i64::MAX, |share| share.pace().tokens(now));
-        let available = if self.is_paused(now) {
-            0
-        } else {
-            self.spare(now).min(shared).max(0) as u32
+        let shared = (self.share.as_ref()).map_or(i64::MAX, |share| share.pace().tokens(now));
+        let available = match self.is_paused(now) {
+            true => 0,
+            false => self.spare(now).min(shared).max(0) as u32,
         };
-        let own = BucketSnapshot {
+        Snapshot {
             limit: self.limit(),
             available: self.meter.map(|_| available),
             waiting: backlog.calls,
-            in_flight: self.in_flight.iter().sum(),
+            in_flight: self.holds.in_flight(),
             weight_sent: self.debited,
             refusals: self.refusals,
+            presumed_arrived: self.presumed_arrived,
             paused_for: self.paused_until.saturating_duration_since(now),
             contested: self.share.is_some(),
             fleet: None,
-        };
-        self.with_fleet(own, now)
-    }
-
-    /// The server charges at most one second of tokens, so that any call can go through.
-    fn charge(&self, weight: u32) -> u32 {
-        self.limit().map_or(weight, |limit| weight.min(limit))
+        }
     }
 
     /// The least that the server's bucket can hold, if nobody else spends from it.
     fn spare(&self, now: Instant) -> i64 {
-        self.meter
-            .map_or(0, |meter| meter.tokens(now) - self.held as i64)
+        (self.meter).map_or(0, |meter| meter.tokens(now) - self.holds.held() as i64)
     }
 
-    fn release(&mut self, hold: &Hold) {
-        self.in_flight[hold.rank as usize] -= 1;
-        self.unhold(hold.weight);
-    }
-
-    fn hold(&mut self, weight: u32) {
-        let charge = u64::from(self.charge(weight));
-        self.held += charge;
-        self.admitted += charge;
-        if weight > 1 {
-            self.held_heavy.push(weight);
-        }
-    }
-
-    fn unhold(&mut self, weight: u32) {
-        self.held -= u64::from(self.charge(weight));
-        if weight > 1
-            && let Some(index) = self.held_heavy.iter().position(|&held| held == weight)
-        {
-            self.held_heavy.swap_remove(index);
-        }
-    }
-
-    /// Changes the limit, and with it the cap on what calls in flight are charged.
-    fn set_meter(&mut self, meter: Option<Meter>) {
-        let heavy = std::mem::take(&mut self.held_heavy);
-        self.held -= heavy
-            .iter()
-            .map(|&weight| u64::from(self.charge(weight)))
-            .sum::<u64>();
+    /// The server charges a call at most one second of tokens, so the cap on charges follows the limit.
+    fn set_bucket(&mut self, meter: Option<Meter>) {
         (self.meter, self.share) = (meter, None);
-        heavy.into_iter().for_each(|weight| self.hold(weight));
-    }
-
-    /// Returns the charge.
-    fn debit(&mut self, weight: u32, reading: Option<Reading>, now: Instant) -> u32 {
-        let charge = self.charge(weight);
-        self.debited += u64::from(charge);
-        self.settled += u64::from(weight);
-        if let Some(meter) = &mut self.meter {
-            meter.debit(charge, now);
-        }
-        self.debit_fleet(weight, reading, now);
-        charge
+        self.holds.set_cap(self.limit());
     }
 
     fn advance(&mut self, now: Instant) {
-        while let Some(&(due, weight)) = self.stragglers.front().filter(|(due, _)| *due <= now) {
-            self.stragglers.pop_front();
-            self.unhold(weight);
-            self.debit(weight, None, due);
+        while let Some((weight, at)) = self.holds.next_debit(now) {
+            self.debit(weight, at);
         }
         if let Some(meter) = &mut self.meter
             && let Some(share) = self.share.take_if(|share| share.is_over(meter.rate(), now))
         {
             // The level has not counted the other spender, so what it saved up meanwhile is not there to burst with.
-            meter.lower_to(
-                (share.pace().tokens(now) + self.held as i64).max(0) as u32,
-                now,
-            );
+            let level = share.pace().tokens(now) + self.holds.held() as i64;
+            meter.lower_to(level.max(0) as u32, now);
+        }
+    }
+
+    /// Presumes that the oldest stalled calls arrived long ago, until the rest leave room for a call of `weight`.
+    fn make_room(&mut self, weight: u32, now: Instant) {
+        let Some(meter) = &mut self.meter else {
+            return;
+        };
+        let limit = meter.rate();
+        let most = u64::from(limit - weight.max(limit / 4).min(limit));
+        while self.holds.held_by_stalled() > most
+            && let Some(stalled) = self.holds.let_go_of_oldest()
+        {
+            self.presumed_arrived += 1;
+            // A bucket's worth of its charge has refilled since it left.
+            meter.debit(self.holds.charge(stalled).saturating_sub(limit), now);
         }
     }
 
     /// Adopts a new limit, or slows down where the reading proves that someone else spends.
     fn read(&mut self, mark: Mark, reading: Reading, charge: u32, now: Instant) -> bool {
-        if self
-            .limit_changed_at
-            .is_some_and(|changed| mark.at < changed)
-        {
+        let Reading { limit, remaining } = reading;
+        if (self.limit_changed_at).is_some_and(|changed| mark.at < changed) {
             return false;
         }
-        let in_fleet = self.read_in_fleet(reading, charge, now);
-        let limit = reading.limit.min(self.ceiling.unwrap_or(u32::MAX));
         if self.limit() != Some(limit) {
             // Calls answered since this one left may have reached the server after it.
-            let proven =
-                i64::from(reading.remaining) - self.settled.saturating_sub(mark.settled) as i64;
-            self.set_meter(Some(Meter::new(limit, proven.max(0), now)));
+            let proven = i64::from(remaining) - self.settled.saturating_sub(mark.settled) as i64;
+            self.set_bucket(Some(Meter::new(limit, proven.max(0), now)));
             self.limit_changed_at = Some(now);
             return true;
         }
         // `remaining` is rounded down, and may count every call admitted since this one left.
         let alone = mark.spare - (self.admitted - mark.admitted) as i64;
-        let shortfall = u32::try_from(alone - i64::from(reading.remaining) - 1).unwrap_or(0);
-        let shortfall = in_fleet.unwrap_or(shortfall);
+        let shortfall = u32::try_from(alone - i64::from(remaining) - 1).unwrap_or(0);
         if charge == 0 {
             // One look cannot tell a steady spender from a process that has just stopped.
             if let (Some(meter), None, 1..) = (&mut self.meter, &self.share, shortfall) {
-                meter.lower_to(reading.remaining, now);
+                meter.lower_to(remaining, now);
             }
             return false;
         }
@@ -366,40 +322,48 @@ impl Lane {
             return false;
         }
         if shortfall > 0 {
-            self.share
-                .get_or_insert_with(|| Share::new(limit, reading.remaining, now));
+            (self.share).get_or_insert_with(|| Share::new(limit, remaining, now));
         }
         if let Some(share) = &mut self.share {
-            share.follow(limit, shortfall, reading.remaining, charge, now);
+            share.follow(limit, shortfall, remaining, charge, now);
         }
         false
     }
 }
 
-impl Resource for Lane {
+impl Resource for Budget {
     type Ask = Ask;
     type Grant = Hold;
 
     fn try_grant(&mut self, ask: &Ask, now: Instant) -> Result<Hold, Option<Instant>> {
+        self.advance(now);
+        if ask.weight > 0 {
+            if let Some(Unconfirmed { until, lets_one_go }) = self.unconfirmed
+                && now < until.min(ask.guess_at)
+                && !(lets_one_go && self.admitted == 0)
+            {
+                return Err(Some(until.min(ask.guess_at)));
+            }
+            self.make_room(ask.weight, now);
+        }
+        let (calls, stalled) = self.holds.calls(ask.rank);
+        if !self.in_flight.has_room(calls, stalled) {
+            return Err(self.holds.next_change());
+        }
         let wait = self.wait(ask.weight, 0, now);
-        let learnt_at = self.learning_until.map(|until| until.min(ask.deadline));
-        if ask.weight > 0 && learnt_at.is_some_and(|learnt_at| now < learnt_at) {
-            return Err(learnt_at);
-        }
-        if self.in_flight[ask.rank as usize] >= self.max_in_flight {
-            return Err(None);
-        }
         if !wait.is_zero() {
-            return Err(Some(now + wait));
+            let refilled = now + wait;
+            let change = self.holds.next_change().unwrap_or(refilled);
+            return Err(Some(refilled.min(change)));
         }
-        self.ask_fleet(ask, now)?;
-        let charge = self.charge(ask.weight);
-        self.hold(ask.weight);
-        self.in_flight[ask.rank as usize] += 1;
+        let charge = self.holds.charge(ask.weight);
+        self.admitted += u64::from(charge);
         if let Some(share) = &mut self.share {
             share.pace_mut().debit(charge, now);
         }
+        let key = (self.holds).reserve(ask.weight, ask.rank, ask.deadline.max(now));
         Ok(Hold {
+            key,
             weight: ask.weight,
             rank: ask.rank,
             mark: self.mark(now),
@@ -407,8 +371,8 @@ impl Resource for Lane {
     }
 
     fn give_back(&mut self, hold: Hold, now: Instant) {
-        self.release(&hold);
-        let charge = self.charge(hold.weight);
+        self.holds.remove(hold.key);
+        let charge = self.holds.charge(hold.weight);
         if !self.is_paused(now)
             && let Some(share) = &mut self.share
         {
@@ -417,6 +381,6 @@ impl Resource for Lane {
     }
 
     fn load(&self, ask: &Ask) -> u32 {
-        self.charge(ask.weight)
+        self.holds.charge(ask.weight)
     }
 }

@@ -8,19 +8,19 @@
 #[macro_export]
 macro_rules! __serde {
     ($name:ident, |$this:ident, $serializer:ident| $write:expr, |$deserializer:ident| $read:expr) => {
-        impl $crate::model::support::Serialize for $name {
-            fn serialize<__S: $crate::model::support::Serializer>(
+        impl $crate::support::Serialize for $name {
+            fn serialize<__S: $crate::support::Serializer>(
                 &$this,
                 $serializer: __S,
-            ) -> $crate::model::support::Result<__S::Ok, __S::Error> {
+            ) -> $crate::support::Result<__S::Ok, __S::Error> {
                 $write
             }
         }
 
-        impl<'de> $crate::model::support::Deserialize<'de> for $name {
-            fn deserialize<__D: $crate::model::support::Deserializer<'de>>(
+        impl<'de> $crate::support::Deserialize<'de> for $name {
+            fn deserialize<__D: $crate::support::Deserializer<'de>>(
                 $deserializer: __D,
-            ) -> $crate::model::support::Result<Self, __D::Error> {
+            ) -> $crate::support::Result<Self, __D::Error> {
                 $read
             }
         }
@@ -38,15 +38,15 @@ macro_rules! __object {
         $($field:ident: $presence:ident $wire:literal $(| $alias:literal)* $(as $codec:ty)?,)*
         $(.. $others:ident $(as $others_codec:ty)?)?
     }) => {
-        impl $crate::model::support::Object for $name {
+        impl $crate::support::Object for $name {
             // Each field is read into a variable of its name, which may be `foo`.
             #[allow(clippy::disallowed_names)]
-            fn read<'de, __A: $crate::model::support::MapAccess<'de>>(
-                mut reader: $crate::model::support::Reader<'de, __A>,
-            ) -> $crate::model::support::Result<Self, __A::Error> {
-                $(let mut $field = $crate::model::support::None;)*
+            fn read<'de, __A: $crate::support::MapAccess<'de>>(
+                mut reader: $crate::support::Reader<'de, __A>,
+            ) -> $crate::support::Result<Self, __A::Error> {
+                $(let mut $field = $crate::support::None;)*
                 $(let mut $others = ::std::collections::BTreeMap::new();)?
-                while let $crate::model::support::Some(key) = reader.key() {
+                while let $crate::support::Some(key) = reader.key() {
                     match &*key {
                         $($wire $(| $alias)* => {
                             reader.value::<($($codec,)?), _>(&mut $field, false $(|| key == $alias)*)
@@ -55,7 +55,7 @@ macro_rules! __object {
                     }
                 }
                 reader.end()?;
-                $crate::model::support::Ok(Self {
+                $crate::support::Ok(Self {
                     $($field: $crate::__object!(@$presence $field $wire),)*
                     $($others)?
                 })
@@ -65,18 +65,18 @@ macro_rules! __object {
         $crate::__serde!(
             $name,
             |self, serializer| {
-                let mut writer = $crate::model::support::Writer::new(serializer);
+                let mut writer = $crate::support::Writer::new(serializer);
                 $(writer.$presence::<($($codec,)?), _>($wire, &self.$field);)*
                 $crate::__object!(@others writer [$($wire),*] $((self.$others) ($($others_codec,)?))?);
                 writer.end()
             },
-            |deserializer| $crate::model::support::read_object(deserializer, stringify!($name))
+            |deserializer| $crate::support::read_object(deserializer, stringify!($name))
         );
     };
     (@required $slot:ident $wire:literal) => {
         match $slot {
-            $crate::model::support::Some(value) => value,
-            $crate::model::support::None => return $crate::model::support::missing($wire),
+            $crate::support::Some(value) => value,
+            $crate::support::None => return $crate::support::missing($wire),
         }
     };
     (@other $reader:ident $key:ident) => {
@@ -89,7 +89,7 @@ macro_rules! __object {
         $($writer.others::<$codec, _>(&$others, &$fields))?
     };
     (@$presence:ident $slot:ident $wire:literal) => {
-        $crate::model::support::$presence($slot)
+        $crate::support::$presence($slot)
     };
 }
 
@@ -98,11 +98,11 @@ macro_rules! __object {
 #[macro_export]
 macro_rules! __row {
     ($name:ident { $($field:tt: $presence:ident $(as $codec:ty)?,)* }) => {
-        impl $crate::model::support::Row for $name {
-            fn read<'de, __A: $crate::model::support::SeqAccess<'de>>(
-                reader: &mut $crate::model::support::RowReader<__A>,
-            ) -> $crate::model::support::Result<Self, __A::Error> {
-                $crate::model::support::Ok(Self {
+        impl $crate::support::Row for $name {
+            fn read<'de, __A: $crate::support::SeqAccess<'de>>(
+                reader: &mut $crate::support::RowReader<__A>,
+            ) -> $crate::support::Result<Self, __A::Error> {
+                $crate::support::Ok(Self {
                     $($field: reader.$presence::<($($codec,)?), _>(stringify!($field))?,)*
                 })
             }
@@ -111,11 +111,11 @@ macro_rules! __row {
         $crate::__serde!(
             $name,
             |self, serializer| {
-                let mut writer = $crate::model::support::RowWriter::new(serializer);
+                let mut writer = $crate::support::RowWriter::new(serializer);
                 $(writer.$presence::<($($codec,)?), _>(&self.$field);)*
                 writer.end()
             },
-            |deserializer| $crate::model::support::read_row(deserializer, stringify!($name))
+            |deserializer| $crate::support::read_row(deserializer, stringify!($name))
         );
     };
 }
@@ -135,8 +135,8 @@ macro_rules! __newtype {
 
         $crate::__serde!(
             $name,
-            |self, serializer| <($($codec,)?) as $crate::model::support::Codec<_>>::write(&self.0, serializer),
-            |deserializer| <($($codec,)?) as $crate::model::support::Codec<_>>::read(deserializer).map(Self)
+            |self, serializer| <($($codec,)?) as $crate::support::Codec<_>>::write(&self.0, serializer),
+            |deserializer| <($($codec,)?) as $crate::support::Codec<_>>::read(deserializer).map(Self)
         );
     };
 }
@@ -156,20 +156,20 @@ macro_rules! __strings {
             }
         }
 
-        impl $crate::model::support::From<&str> for $name {
+        impl $crate::support::From<&str> for $name {
             fn from(value: &str) -> Self {
                 match value {
                     $($wire $(| $alias)* => Self::$variant,)*
                     _ => {
-                        $crate::model::support::unknown_value([$($wire),*].len());
+                        $crate::support::unknown_value([$($wire),*].len());
                         Self::$unknown(value.to_owned())
                     }
                 }
             }
         }
 
-        impl $crate::model::support::fmt::Display for $name {
-            fn fmt(&self, f: &mut $crate::model::support::fmt::Formatter<'_>) -> $crate::model::support::fmt::Result {
+        impl $crate::support::fmt::Display for $name {
+            fn fmt(&self, f: &mut $crate::support::fmt::Formatter<'_>) -> $crate::support::fmt::Result {
                 f.pad(self.as_str())
             }
         }
@@ -177,7 +177,7 @@ macro_rules! __strings {
         $crate::__serde!(
             $name,
             |self, serializer| serializer.serialize_str(self.as_str()),
-            |deserializer| $crate::model::support::read_enum(deserializer)
+            |deserializer| $crate::support::read_enum(deserializer)
         );
     };
 }
@@ -197,12 +197,12 @@ macro_rules! __integers {
             }
         }
 
-        impl $crate::model::support::From<i64> for $name {
+        impl $crate::support::From<i64> for $name {
             fn from(value: i64) -> Self {
                 match value {
                     $($wire => Self::$variant,)*
                     _ => {
-                        $crate::model::support::unknown_value([$(stringify!($variant)),*].len());
+                        $crate::support::unknown_value([$(stringify!($variant)),*].len());
                         Self::$unknown(value)
                     }
                 }
@@ -212,7 +212,7 @@ macro_rules! __integers {
         $crate::__serde!(
             $name,
             |self, serializer| serializer.serialize_i64(self.as_i64()),
-            |deserializer| <i64 as $crate::model::support::Deserialize>::deserialize(deserializer).map(Self::from)
+            |deserializer| <i64 as $crate::support::Deserialize>::deserialize(deserializer).map(Self::from)
         );
     };
 }
@@ -231,15 +231,15 @@ macro_rules! __union {
             $name,
             |self, serializer| match self {
                 $(Self::$variant(value) => {
-                    $crate::model::support::write_branch::<($($codec,)?), _, _>(value, &[$($($added),+)?], serializer)
+                    $crate::support::write_branch::<($($codec,)?), _, _>(value, &[$($($added),+)?], serializer)
                 })*
-                $(Self::$unknown(value) => $crate::model::support::Serialize::serialize(value, serializer),)?
+                $(Self::$unknown(value) => $crate::support::Serialize::serialize(value, serializer),)?
             },
-            |deserializer| $crate::model::support::read_union::<_, Self>(
+            |deserializer| $crate::support::read_union::<_, Self>(
                 deserializer,
                 &[$(($tag, Self::$unknown))?],
                 &[$((stringify!($variant), &[$($($value),+)?], |json| {
-                    $crate::model::support::read_branch::<($($codec,)?), _>(json).map(Self::$variant)
+                    $crate::support::read_branch::<($($codec,)?), _>(json).map(Self::$variant)
                 })),*],
             )
         );

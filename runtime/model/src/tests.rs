@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{
+use crate::{
     self, AsNumber, AsString, Decimal, DecimalString, JsonValue, Maybe, Present, Secret,
 };
 

@@ -1,75 +1,67 @@
 //! What a user can authenticate with.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
-use super::token::{Token, TokenKind};
-use crate::Error;
+use nexusgen_client::{self as client, Error, ErrorKind};
+use nexusgen_sign::HmacKey;
+
+use crate::api::ADMIN_NAME;
 
 /// One way to authenticate. It is checked when made, never shown, and wiped when its last holder is dropped.
 #[derive(Clone)]
-pub struct Credentials(pub(super) Kind);
+pub struct Credentials(pub(crate) Kind);
 
 #[derive(Clone)]
-pub(super) enum Kind {
-    Token(Token),
-    Hmac(std::sync::Arc<super::HmacKey>),
+pub(crate) enum Kind {
+    Token(client::Credentials),
+    Hmac(Arc<HmacKey>),
     #[cfg(feature = "agent")]
-    Agents(Vec<super::SigningKey>),
+    Agents(Vec<crate::SigningKey>),
     #[cfg(feature = "wallet")]
-    Wallet(super::Wallet),
+    Wallet(crate::Wallet),
     #[cfg(feature = "wallet")]
-    Actions(super::TradingActions),
+    Actions(crate::TradingActions),
+}
+
+pub(crate) fn credential_error(why: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::Credentials, why)
+}
+
+pub(crate) fn held_twice() -> Error {
+    credential_error(
+        "a client holds one credential of each kind, agent keys aside; build a client for each",
+    )
 }
 
 impl Credentials {
-    /// A bearer token, such as a Nexus session token, for every scheme that takes one.
+    /// A session token.
     pub fn bearer(token: impl AsRef<str>) -> Result<Self, Error> {
-        Self::token(TokenKind::Bearer, None, token.as_ref())
+        client::Credentials::bearer(token).map(Self::from)
     }
 
-    /// A bearer token for the one scheme that the document calls `scheme`.
-    pub fn bearer_for(scheme: &str, token: impl AsRef<str>) -> Result<Self, Error> {
-        Self::token(TokenKind::Bearer, Some(scheme), token.as_ref())
-    }
-
-    /// A user name and password.
-    pub fn basic(user: impl AsRef<str>, password: impl AsRef<str>) -> Result<Self, Error> {
-        Token::basic(user.as_ref(), password.as_ref()).map(|token| Self(Kind::Token(token)))
-    }
-
-    /// The key of the `apiKey` scheme that the document calls `scheme`.
-    pub fn api_key(scheme: &str, key: impl AsRef<str>) -> Result<Self, Error> {
-        Self::token(TokenKind::ApiKey, Some(scheme), key.as_ref())
-    }
-
-    fn token(kind: TokenKind, scheme: Option<&str>, text: &str) -> Result<Self, Error> {
-        Token::new(kind, scheme, text).map(|token| Self(Kind::Token(token)))
-    }
-}
-
-#[cfg(feature = "nexus")]
-impl Credentials {
-    /// A Nexus API key: its id, and its secret in hex.
+    /// An API key: its id, and its secret in hex.
     pub fn hmac(key_id: impl AsRef<str>, secret_hex: impl AsRef<str>) -> Result<Self, Error> {
-        super::HmacKey::new(key_id.as_ref(), secret_hex.as_ref()).map(Self::from)
+        let key = HmacKey::new(key_id.as_ref(), secret_hex.as_ref());
+        key.map(Self::from).map_err(credential_error)
     }
 
     /// The API key in `NEXUS_API_KEY` and `NEXUS_API_SECRET`.
     pub fn from_env() -> Result<Self, Error> {
         let read = |name| {
             let value = std::env::var(name).map(zeroize::Zeroizing::new);
-            value.map_err(|_| {
-                super::credential_error(format_args!("{name} is not set, or is not text"))
-            })
+            value.map_err(|_| credential_error(format_args!("{name} is not set, or is not text")))
         };
         Self::hmac(&*read("NEXUS_API_KEY")?, &*read("NEXUS_API_SECRET")?).map_err(|why| {
-            super::credential_error(format_args!("NEXUS_API_KEY and NEXUS_API_SECRET: {why}"))
+            credential_error(format_args!("NEXUS_API_KEY and NEXUS_API_SECRET: {why}"))
         })
     }
 
-    /// A Nexus operator's secret, for the `/admin` routes.
+    /// An operator's secret, for the `/admin` routes.
     pub fn admin(secret: impl AsRef<str>) -> Result<Self, Error> {
-        Self::token(TokenKind::Admin, None, secret.as_ref())
+        // Checked alone first, since the word before it would hide an empty one.
+        client::Credentials::bearer(&secret)?;
+        let header = zeroize::Zeroizing::new(format!("Bearer {}", secret.as_ref().trim()));
+        client::Credentials::api_key(ADMIN_NAME, &*header).map(Self::from)
     }
 }
 
@@ -77,16 +69,14 @@ impl Credentials {
 impl Credentials {
     /// A registered agent's private key, in hex.
     pub fn agent(private_key_hex: impl AsRef<str>) -> Result<Self, Error> {
-        Self::agents([super::SigningKey::from_hex(private_key_hex)?])
+        Self::agents([crate::SigningKey::from_hex(private_key_hex)?])
     }
 
     /// Registered agents of one account. Writes run side by side, and of two or more keys the last is kept for cancels.
-    pub fn agents(keys: impl IntoIterator<Item = super::SigningKey>) -> Result<Self, Error> {
+    pub fn agents(keys: impl IntoIterator<Item = crate::SigningKey>) -> Result<Self, Error> {
         let keys = Vec::from_iter(keys);
         if keys.is_empty() {
-            return Err(super::credential_error(
-                "a pool of agents needs at least one key",
-            ));
+            return Err(credential_error("a pool of agents needs at least one key"));
         }
         Ok(Self(Kind::Agents(keys)))
     }
@@ -95,35 +85,40 @@ impl Credentials {
 #[cfg(feature = "wallet")]
 impl Credentials {
     /// The wallet that owns the account, for revoking agents.
-    pub fn wallet(wallet: &super::Wallet) -> Self {
+    pub fn wallet(wallet: &crate::Wallet) -> Self {
         Self(Kind::Wallet(wallet.clone()))
     }
 
     /// Has the client's agent keys sign order, margin and leverage writes as EIP-712 trading actions.
-    pub fn trading_actions(actions: super::TradingActions) -> Self {
+    pub fn trading_actions(actions: crate::TradingActions) -> Self {
         Self(Kind::Actions(actions))
     }
 }
 
-impl From<super::HmacKey> for Credentials {
-    fn from(key: super::HmacKey) -> Self {
+impl From<client::Credentials> for Credentials {
+    fn from(token: client::Credentials) -> Self {
+        Self(Kind::Token(token))
+    }
+}
+
+impl From<HmacKey> for Credentials {
+    fn from(key: HmacKey) -> Self {
         Self(Kind::Hmac(key.into()))
     }
 }
 
 impl fmt::Debug for Credentials {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut tuple = f.debug_tuple("Credentials");
-        match &self.0 {
-            Kind::Token(token) => tuple.field(&token.kind),
-            Kind::Hmac(key) => tuple.field(key),
+        let held: &dyn fmt::Debug = match &self.0 {
+            Kind::Token(token) => return token.fmt(f),
+            Kind::Hmac(key) => key,
             #[cfg(feature = "agent")]
-            Kind::Agents(keys) => tuple.field(keys),
+            Kind::Agents(keys) => keys,
             #[cfg(feature = "wallet")]
-            Kind::Wallet(wallet) => tuple.field(wallet),
+            Kind::Wallet(wallet) => wallet,
             #[cfg(feature = "wallet")]
-            Kind::Actions(actions) => tuple.field(actions),
-        }
-        .finish()
+            Kind::Actions(actions) => actions,
+        };
+        f.debug_tuple("Credentials").field(held).finish()
     }
 }

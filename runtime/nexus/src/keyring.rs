@@ -1,64 +1,50 @@
 //! A client's credentials: which of them a call uses, and putting them on it.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{
+    borrow::Cow,
+    sync::{Arc, Mutex},
+};
 
+use nexusgen_client::{
+    self as client, Error, ErrorKind, HeaderMap, Request, Scheme,
+    limit::{Place, lock},
+    reqwest,
+    send::{Authorizer, Rejection, Sender, Tokens, choose},
+};
+use nexusgen_sign::{Header, HmacKey};
 use tokio::time::Instant;
 
-use super::{
-    Credentials, HmacKey, Signable, credential_error,
-    credentials::Kind,
-    held_twice,
-    key_signers::{KeyPlan, KeySigners, Turn},
-    signable::{set_headers, unix_ms},
-    token::Token,
+#[cfg(feature = "agent")]
+use crate::key_signers::{KeyPlan, KeySigners};
+use crate::{
+    ADMIN, AGENT, Api, Credentials, HMAC, Signable, WALLET,
+    budgets::Payer,
+    credentials::{Kind, held_twice},
+    turns::{KeyId, KeyPool, KeyUse, Turn, unix_ms},
 };
-use crate::{Error, Operation, Request, Scheme, gate::Place, limiter::Payer, transport::Transport};
 
 pub(crate) struct Keyring {
-    /// Those for one named scheme come first.
-    tokens: Vec<Token>,
+    tokens: Tokens,
     hmac: Option<Arc<HmacKey>>,
+    #[cfg(feature = "agent")]
     signers: KeySigners,
-}
-
-/// The alternative of an operation's security list that a call uses.
-#[derive(Clone, Copy)]
-pub(crate) struct Choice(&'static [Scheme]);
-
-impl Choice {
-    pub fn payer(self) -> Payer {
-        match self.0 {
-            [] => Payer::Anonymous,
-            schemes if schemes.contains(&Scheme::Hmac) => Payer::Key,
-            _ => Payer::Account,
-        }
-    }
-
-    pub fn can_read_status(self) -> bool {
-        matches!(self.0, [Scheme::Hmac | Scheme::Agent])
-    }
+    /// The subaccount that orders are placed for, if not the owner.
+    pub subaccount: Option<KeyId>,
 }
 
 impl Keyring {
     pub fn new(
         credentials: &[Credentials],
-        network: Option<&'static str>,
-        transport: &Transport,
+        api: &Api,
+        _network: &'static str,
+        sender: &Sender,
     ) -> Result<Self, Error> {
-        if !credentials.is_empty() && !transport.is_private() {
-            return Err(credential_error(
-                "credentials go over plain HTTP to loopback only; use an https:// base URL",
-            ));
+        if !credentials.is_empty() {
+            sender.require_privacy(ErrorKind::Credentials)?;
         }
-        let (mut tokens, mut hmac) = (Vec::<Token>::new(), None);
+        let (mut tokens, mut hmac) = (Vec::new(), None);
         for Credentials(kind) in credentials {
             if let Kind::Token(token) = kind {
-                if tokens
-                    .iter()
-                    .any(|held| (held.kind, &held.scheme) == (token.kind, &token.scheme))
-                {
-                    return Err(held_twice());
-                }
                 tokens.push(token.clone());
             } else if let Kind::Hmac(key) = kind
                 && hmac.replace(key.clone()).is_some()
@@ -66,85 +52,83 @@ impl Keyring {
                 return Err(held_twice());
             }
         }
-        tokens.sort_by_key(|token| token.scheme.is_none());
-        let signers = KeySigners::new(credentials, network, &transport.origin())?;
-        Ok(Self {
-            tokens,
+        let schemes = api.schemes;
+        let keyring = Self {
+            tokens: Tokens::new(tokens, client::Api { schemes })?,
             hmac,
-            signers,
-        })
+            #[cfg(feature = "agent")]
+            signers: KeySigners::new(credentials, _network, sender)?,
+            subaccount: None,
+        };
+        #[cfg(feature = "wallet")]
+        let keyring = Self {
+            subaccount: keyring.signers.subaccount().map(|address| address.0),
+            ..keyring
+        };
+        Ok(keyring)
     }
 
-    /// The subaccount that orders are placed for, if not the owner.
-    pub fn subaccount(&self) -> Option<[u8; 20]> {
-        self.signers.subaccount()
-    }
-
-    /// The secrets that travel as they are, and that a server could therefore echo.
-    pub fn secrets(&self) -> impl Iterator<Item = Cow<'_, str>> {
-        self.tokens.iter().flat_map(Token::spellings)
-    }
-
-    fn token(&self, scheme: Scheme) -> Option<&Token> {
-        self.tokens.iter().find(|token| token.fits(scheme))
-    }
-
-    fn holds(&self, scheme: Scheme) -> bool {
-        (scheme == Scheme::Hmac && self.hmac.is_some())
-            || self.signers.holds(scheme)
-            || self.token(scheme).is_some()
-    }
-
-    /// Prefers credentials that need no turn, and any credential to none.
-    pub fn choose(&self, operation: &Operation) -> Result<Choice, Error> {
-        if operation.security.is_empty() {
-            return Ok(Choice(&[]));
+    fn meets(&self, scheme: Scheme, own: &HeaderMap) -> bool {
+        match scheme {
+            HMAC => self.hmac.is_some(),
+            #[cfg(feature = "agent")]
+            Scheme::Signed(_) => self.signers.holds(scheme),
+            _ => self.tokens.meets(scheme, own),
         }
-        let held = operation
-            .security
-            .iter()
-            .filter(|schemes| schemes.iter().all(|&scheme| self.holds(scheme)));
-        let best = held.min_by_key(|schemes| match schemes.first() {
-            Some(Scheme::Hmac) => 0,
-            Some(Scheme::Agent | Scheme::Wallet) => 2,
-            Some(_) => 1,
-            None => 3,
-        });
-        best.map(|schemes| Choice(schemes)).ok_or_else(|| {
-            let describe =
-                |schemes: &&[Scheme]| Vec::from_iter(schemes.iter().map(constructor)).join(" and ");
-            let wanted = Vec::from_iter(operation.security.iter().map(describe)).join(" or ");
-            credential_error(format_args!(
-                "the client holds no credential that this operation accepts; it needs {wanted}"
-            ))
-        })
+    }
+
+    /// The schemes that `request` is authenticated with. Those that need no turn are preferred.
+    pub fn choose(&self, request: &Request) -> Result<&'static [Scheme], Error> {
+        let rank = |scheme| match scheme {
+            _ if Tokens::is_in(&request.headers, scheme) => 0,
+            HMAC => 1,
+            Scheme::Signed(_) => 3,
+            _ => 2,
+        };
+        let describe = |scheme| match scheme {
+            HMAC => Some("`Credentials::hmac`"),
+            AGENT => Some("`Credentials::agent`"),
+            WALLET => Some("`Credentials::wallet`"),
+            ADMIN => Some("`Credentials::admin`"),
+            _ => None,
+        };
+        let meets = |scheme| self.meets(scheme, &request.headers);
+        choose(request.operation, meets, rank, describe)
     }
 
     /// Settles how a call is authenticated, and refuses one that cannot be.
-    pub fn plan(&self, request: &Request) -> Result<AuthPlan<'_>, Error> {
-        let choice = self.choose(request.operation)?;
-        let key = self
-            .signers
-            .plan(choice.0, &signable(request, &request.path, &request.query))?;
+    pub fn plan<'a>(
+        &'a self,
+        request: &'a Request,
+        sender: &'a Sender,
+    ) -> Result<AuthPlan<'a>, Error> {
+        let schemes = self.choose(request)?;
         Ok(AuthPlan {
             keyring: self,
-            choice,
-            key,
+            sender,
+            request,
+            schemes,
+            #[cfg(feature = "agent")]
+            key: (self.signers).plan(schemes, &signable(request, &request.path, &request.query))?,
+            signed: None,
         })
     }
 }
 
-fn constructor(scheme: &Scheme) -> String {
-    let call = match scheme {
-        Scheme::Hmac => "hmac",
-        Scheme::Agent => "agent",
-        Scheme::Wallet => "wallet",
-        Scheme::Admin => "admin",
-        Scheme::Bearer(_) => "bearer",
-        Scheme::Basic(_) => "basic",
-        Scheme::ApiKey { scheme, .. } => &format!("api_key({scheme:?}, ..)"),
-    };
-    format!("`Credentials::{call}`")
+pub(crate) fn payer(schemes: &[Scheme]) -> Payer {
+    match schemes {
+        [] => Payer::Anonymous,
+        _ if schemes.contains(&HMAC) => Payer::Key,
+        _ => Payer::Account,
+    }
+}
+
+/// The fingerprint of the API key among `credentials`.
+pub(crate) fn fingerprint(credentials: &[Credentials]) -> Option<u64> {
+    credentials.iter().find_map(|Credentials(kind)| match kind {
+        Kind::Hmac(key) => Some(key.fingerprint()),
+        _ => None,
+    })
 }
 
 fn signable<'a>(request: &'a Request, path: &'a str, query: &'a str) -> Signable<'a> {
@@ -156,48 +140,115 @@ fn signable<'a>(request: &'a Request, path: &'a str, query: &'a str) -> Signable
     }
 }
 
+/// The key and nonce of a call's latest attempt, if an agent key alone signed it.
+#[derive(Default)]
+pub(crate) struct Signed(Mutex<Option<KeyUse>>);
+
+impl Signed {
+    pub fn get(&self) -> Option<KeyUse> {
+        *lock(&self.0)
+    }
+
+    pub fn set(&self, key_use: Option<KeyUse>) {
+        *lock(&self.0) = key_use;
+    }
+}
+
 /// How one call is authenticated.
 pub(crate) struct AuthPlan<'a> {
     keyring: &'a Keyring,
-    pub choice: Choice,
+    sender: &'a Sender,
+    request: &'a Request,
+    pub schemes: &'static [Scheme],
+    #[cfg(feature = "agent")]
     key: Option<KeyPlan<'a>>,
+    /// Where to note each attempt's signature.
+    pub signed: Option<&'a Signed>,
 }
 
 impl<'a> AuthPlan<'a> {
-    /// Waits for the call's signing key, if it has one. `Err` means that the deadline came first.
-    pub async fn turn(&self, place: Place, deadline: Instant) -> Result<Option<Turn<'a>>, ()> {
-        match &self.key {
-            Some(key) => key.turn(place, deadline).await.map(Some).ok_or(()),
-            None => Ok(None),
+    fn pool(&self) -> Option<&'a KeyPool> {
+        #[cfg(feature = "agent")]
+        if let Some(key) = &self.key {
+            return key.pool();
+        }
+        None
+    }
+
+    /// The address of the key that signs, if one does.
+    fn signer(&self, _turn: Option<&Turn<'_>>) -> Option<String> {
+        #[cfg(feature = "agent")]
+        if let Some(key) = &self.key {
+            return Some(key.key(_turn).address().into());
+        }
+        None
+    }
+}
+
+impl<'a> Authorizer for AuthPlan<'a> {
+    type Turn = Option<Turn<'a>>;
+
+    async fn turn(&self, place: Place, deadline: Instant) -> Option<Self::Turn> {
+        match self.pool() {
+            Some(pool) => pool.turn(place, deadline).await.map(Some),
+            None => Some(None),
         }
     }
 
-    /// Adds credentials to `http`, signing the path and query as its URL has them.
-    pub async fn sign(
-        &self,
-        http: &mut reqwest::Request,
-        request: &Request,
-        transport: &Transport,
-        turn: Option<&mut Turn<'a>>,
-    ) -> Result<(), Error> {
-        for &scheme in self.choice.0 {
-            if let Some(token) = self.keyring.token(scheme) {
-                token.attach(scheme, http)?;
-            }
-        }
+    /// Signs the path and query as the URL has them.
+    async fn sign(&self, turn: &mut Self::Turn, http: &mut reqwest::Request) -> Result<(), Error> {
+        self.keyring.tokens.attach(self.schemes, http)?;
         let mut headers = std::mem::take(http.headers_mut());
-        let sent = signable(
-            request,
-            transport.signed_path(http.url()),
-            http.url().query().unwrap_or_default(),
-        );
-        if let (Some(key), Some(turn)) = (&self.key, turn) {
-            key.sign(turn, &sent, &mut headers).await?;
+        let path = self.sender.base().path_of(http.url());
+        let sent = signable(self.request, path, http.url().query().unwrap_or_default());
+        #[cfg(feature = "agent")]
+        if let Some(key) = &self.key {
+            add(
+                &mut headers,
+                key.headers(turn.as_ref(), &sent, self.sender).await?,
+            )?;
         }
-        if let (Some(key), Payer::Key) = (&self.keyring.hmac, self.choice.payer()) {
-            set_headers(&mut headers, key.headers(&sent, unix_ms()));
+        if let (Some(key), Payer::Key) = (&self.keyring.hmac, payer(self.schemes)) {
+            add(
+                &mut headers,
+                key.headers(&sent, unix_ms(self.sender.clock())),
+            )?;
+        }
+        if let (Some(signed), [AGENT]) = (self.signed, self.schemes) {
+            signed.set(turn.as_ref().map(Turn::key_use));
         }
         *http.headers_mut() = headers;
         Ok(())
     }
+
+    fn answered(&self, turn: Self::Turn) {
+        if let Some(turn) = turn {
+            turn.answered();
+        }
+    }
+
+    fn rejected(&self, turn: Self::Turn) -> Rejection {
+        let signer = self.signer(turn.as_ref());
+        match turn {
+            Some(turn) if turn.is_overtaken() => return Rejection::SignAgain,
+            Some(turn) => turn.rejected(),
+            None => {}
+        }
+        Rejection::Final { signer }
+    }
+
+    fn secrets(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        (self.keyring.tokens).secrets(self.schemes, &self.request.headers)
+    }
+}
+
+/// Refuses to replace a header that the call has set itself.
+fn add(headers: &mut HeaderMap, signed: impl IntoIterator<Item = Header>) -> Result<(), Error> {
+    for (name, value) in signed {
+        if headers.insert(&name, value).is_some() {
+            let why = format!("`{name}` is part of the signature and cannot be set");
+            return Err(Error::new(ErrorKind::Invalid, why));
+        }
+    }
+    Ok(())
 }

@@ -2,40 +2,14 @@
 
 use std::borrow::Cow;
 
-use crate::{Bucket, Method, Operation, Scheme};
-
-/// The call that reports the account's limits.
-pub(crate) const RATE_LIMIT_STATUS: Operation = Operation {
-    id: "fetchRateLimitStatus",
-    method: Method::Get,
-    path: "/account/rate-limit",
-    weight: 0,
-    bucket: Bucket::Request,
-    security: &[&[Scheme::Hmac], &[Scheme::Agent]],
-    networks: &[],
-};
-
-pub(super) static CANCEL_ORDER: Operation = Operation {
-    id: "cancelOrder",
-    method: Method::Delete,
-    path: "/orders/{order_id}",
-    weight: 1,
-    bucket: Bucket::Cancel,
-    ..RATE_LIMIT_STATUS
-};
+use nexusgen_client::{Method, Operation};
+use nexusgen_sign::{ActionKind, bare_path};
 
 /// What a call means to the exchange. Routes outlive operation ids, which get renamed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Route {
-    PlaceOrder,
-    PlaceOrders,
-    AmendOrder,
-    CancelOrder,
-    CancelAllOrders,
-    AdjustMargin,
-    SetMarginMode,
-    SetLeverage,
-    RevokeAgent,
+    Action(ActionKind),
+    SetCancelOnDisconnect,
     RateLimitStatus,
     /// Play money, with a daily cap or a cooldown.
     Faucet,
@@ -43,26 +17,18 @@ pub(crate) enum Route {
 }
 
 impl Route {
-    /// `path` is a template or an actual path.
-    pub fn of(method: Method, path: &str) -> Self {
-        let path = path
-            .strip_prefix("/api/v1")
-            .unwrap_or(path)
-            .trim_end_matches('/');
-        let is_item_of = |list| {
-            path.strip_prefix(list)
-                .is_some_and(|id: &str| !id.contains('/'))
-        };
-        match (method, path) {
-            (Method::Post, "/orders") => Self::PlaceOrder,
-            (Method::Post, "/orders/batch") => Self::PlaceOrders,
-            (Method::Delete, "/orders") => Self::CancelAllOrders,
-            (Method::Patch, _) if is_item_of("/orders/") => Self::AmendOrder,
-            (Method::Delete, _) if is_item_of("/orders/") => Self::CancelOrder,
-            (Method::Delete, _) if is_item_of("/agents/") => Self::RevokeAgent,
-            (Method::Post, "/account/margin") => Self::AdjustMargin,
-            (Method::Post, "/account/margin-mode") => Self::SetMarginMode,
-            (Method::Post, "/leverage") => Self::SetLeverage,
+    pub const PLACE_ORDER: Self = Self::Action(ActionKind::PlaceOrder);
+    pub const PLACE_ORDERS: Self = Self::Action(ActionKind::PlaceOrders);
+    pub const AMEND_ORDER: Self = Self::Action(ActionKind::AmendOrder);
+    pub const CANCEL_ORDER: Self = Self::Action(ActionKind::CancelOrder);
+    pub const CANCEL_ALL: Self = Self::Action(ActionKind::CancelAllOrders);
+
+    pub fn of(operation: &Operation) -> Self {
+        if let Some(action) = ActionKind::of(operation.method.as_str(), operation.path) {
+            return Self::Action(action);
+        }
+        match (operation.method, bare_path(operation.path)) {
+            (Method::Put, "/account/cancel-on-disconnect") => Self::SetCancelOnDisconnect,
             (Method::Get, "/account/rate-limit") => Self::RateLimitStatus,
             (Method::Post, "/faucet" | "/account/credit") => Self::Faucet,
             _ => Self::Other,
@@ -73,7 +39,15 @@ impl Route {
     pub fn places_orders(self) -> bool {
         matches!(
             self,
-            Self::PlaceOrder | Self::PlaceOrders | Self::AmendOrder
+            Self::PLACE_ORDER | Self::PLACE_ORDERS | Self::AMEND_ORDER
+        )
+    }
+
+    /// Whether it is a write that does no more when done twice.
+    pub fn is_repeatable_write(self) -> bool {
+        matches!(
+            self,
+            Self::CANCEL_ORDER | Self::CANCEL_ALL | Self::SetCancelOnDisconnect
         )
     }
 }

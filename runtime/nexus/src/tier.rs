@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use crate::Bucket;
+use nexusgen_client::Bucket;
+
+use crate::limits;
 
 /// An account's rate-limit tier. Its figures are Nexus's current defaults; the client follows the server's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,23 +41,23 @@ impl Tier {
     /// The weight per second of a bucket.
     pub const fn limit(self, bucket: Bucket) -> u32 {
         match (self, bucket) {
-            (_, Bucket::Login) => 5,
-            (_, Bucket::Ip) | (Self::Unlimited, _) => 50,
-            (Self::Pro, _) => 20,
-            (Self::MarketMaker, _) => 2_000,
+            (_, Bucket::Login) => limits::LOGIN,
+            (_, Bucket::Ip) | (Self::Unlimited, _) => limits::IP,
+            (Self::Pro, _) => limits::PRO,
+            (Self::MarketMaker, _) => limits::MARKET_MAKER,
         }
     }
 
     /// Whether `plan` stays within every bucket. Assert it in a `const`, and a plan that does not fit fails to compile.
     ///
     /// ```
-    /// # use {nexusgen_runtime::{Bucket, Polling, Tier}, std::time::Duration};
+    /// # use {nexusgen_client::Bucket, nexusgen_nexus::{Polling, Tier}, std::time::Duration};
     /// const FILLS: Polling = Polling::new(Bucket::Request, 5, Duration::from_millis(250));
     /// const _: () = assert!(Tier::Pro.fits(&[FILLS]));
     /// ```
     ///
     /// ```compile_fail,E0080
-    /// # use {nexusgen_runtime::{Bucket, Polling, Tier}, std::time::Duration};
+    /// # use {nexusgen_client::Bucket, nexusgen_nexus::{Polling, Tier}, std::time::Duration};
     /// const FILLS: Polling = Polling::new(Bucket::Request, 5, Duration::from_millis(249));
     /// const _: () = assert!(Tier::Pro.fits(&[FILLS]));
     /// ```

@@ -1,73 +1,29 @@
-//! What an account's own wallet signs: logging in, and registering and revoking agents.
+//! The wallet that owns an account, and what it signs.
 
-use std::{
-    borrow::Cow,
-    time::{Duration, SystemTime, UNIX_EPOCH},
+use std::time::Duration;
+
+use nexusgen_client::Error;
+use nexusgen_sign::wallet::{
+    CHAIN_ID, Deployment, Eip712Domain, Registration, SolStruct, login_digest,
 };
-
-use alloy_primitives::{B256, U256, eip191_hash_message, keccak256};
-use alloy_sol_types::{Eip712Domain, SolStruct, sol};
-use reqwest::header::{CONTENT_TYPE, HeaderName, HeaderValue};
-use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
-use super::{
-    Address, Credentials, Signable, SigningKey, credential_error, nonce::sequence,
-    signable::unix_ms,
-};
-use crate::{Bucket, Engine, Error, Method, Operation, Request, nexus::Route};
-
-/// The chain that the server assumes when a request names none.
-pub(super) const CHAIN_ID: u64 = 20_056;
-const LOGIN_MESSAGE: &str = "Sign in to Nexus Exchange";
-const DAY: Duration = Duration::from_secs(24 * 3600);
-/// Keeps an expiry at either bound inside it, whatever the skew of the server's clock.
-const EXPIRY_MARGIN: Duration = Duration::from_secs(60);
-
-const fn public_post(id: &'static str, path: &'static str, bucket: Bucket) -> Operation {
-    Operation {
-        id,
-        method: Method::Post,
-        path,
-        weight: 1,
-        bucket,
-        security: &[],
-        networks: &[],
-    }
-}
-
-static LOGIN: Operation = public_post("login", "/auth/login", Bucket::Login);
-static REGISTER_AGENT: Operation = public_post("registerAgent", "/agents/register", Bucket::Ip);
-
-sol! {
-    struct RegisterAgent { address agent; uint64 expiresAt; uint64 nonce; }
-    struct RevokeAgentKey { address account; address agent; uint64 nonce; }
-}
-
-pub(super) const fn domain(chain_id: u64, salt: Option<B256>) -> Eip712Domain {
-    let chain_id = U256::from_limbs([chain_id, 0, 0, 0]);
-    Eip712Domain::new(
-        Some(Cow::Borrowed("Nexus Exchange")),
-        Some(Cow::Borrowed("1")),
-        Some(chain_id),
-        None,
-        salt,
-    )
-}
+use crate::{Address, SigningKey};
 
 /// The wallet that owns an account.
 #[derive(Clone, Debug)]
 pub struct Wallet {
-    key: SigningKey,
+    pub(crate) key: SigningKey,
     chain_id: u64,
 }
 
 /// A wallet's leave for an agent to trade for it.
 #[derive(Clone, Debug)]
 pub struct AgentGrant {
-    agent: Address,
-    valid_for: Duration,
-    label: Option<String>,
+    pub(crate) agent: Address,
+    pub(crate) valid_for: Duration,
+    pub(crate) label: Option<String>,
+    pub(crate) terms_version: Option<u32>,
 }
 
 impl AgentGrant {
@@ -77,6 +33,7 @@ impl AgentGrant {
             agent,
             valid_for,
             label: None,
+            terms_version: None,
         }
     }
 
@@ -84,6 +41,14 @@ impl AgentGrant {
     pub fn label(self, label: impl Into<String>) -> Self {
         Self {
             label: Some(label.into()),
+            ..self
+        }
+    }
+
+    /// Signs that the wallet accepts this version of the terms. Nexus has announced this, and refuses it until then.
+    pub fn terms_version(self, version: u32) -> Self {
+        Self {
+            terms_version: Some(version),
             ..self
         }
     }
@@ -116,7 +81,27 @@ impl Wallet {
 
     /// The EIP-191 signature that logs in. It never expires, so it is as secret as a password.
     pub async fn login_signature(&self) -> Result<Zeroizing<String>, Error> {
-        self.sign(eip191_hash_message(LOGIN_MESSAGE).0).await
+        self.sign_digest(login_digest()).await
+    }
+
+    /// The exchange's EIP-712 domain with no salt, in which withdrawals are signed.
+    pub fn domain(&self) -> Eip712Domain {
+        nexusgen_sign::wallet::domain(self.chain_id, None)
+    }
+
+    /// Signs any EIP-712 message, declared with `alloy_sol_types::sol!`. It gives `0x`, then `r`, `s` and `v` in hex.
+    pub async fn sign_typed_data(
+        &self,
+        message: &impl SolStruct,
+        domain: &Eip712Domain,
+    ) -> Result<Zeroizing<String>, Error> {
+        self.sign_digest(message.eip712_signing_hash(domain).0)
+            .await
+    }
+
+    /// The same for a message whose EIP-712 digest you have worked out in some other way.
+    pub async fn sign_digest(&self, digest: [u8; 32]) -> Result<Zeroizing<String>, Error> {
+        Ok(self.key.sign(digest).await?.expose_hex())
     }
 
     /// The EIP-712 digest that registers `agent` on `network`.
@@ -127,193 +112,23 @@ impl Wallet {
         expires_at: u64,
         nonce: u64,
     ) -> [u8; 32] {
-        let message = RegisterAgent {
-            agent: agent.0.into(),
-            expiresAt: expires_at,
+        self.on(network).registration_digest(Registration {
+            agent: agent.into(),
+            expires_at,
             nonce,
-        };
-        message.eip712_signing_hash(&self.domain(network)).0
+            terms_version: None,
+        })
     }
 
     /// The EIP-712 digest that revokes `agent` on `network`.
     pub fn revocation_digest(&self, network: &str, agent: Address, nonce: u64) -> [u8; 32] {
-        let message = RevokeAgentKey {
-            account: self.address().0.into(),
-            agent: agent.0.into(),
-            nonce,
-        };
-        message.eip712_signing_hash(&self.domain(network)).0
+        (self.on(network)).revocation_digest(self.address().into(), agent.into(), nonce)
     }
 
-    pub(super) fn key(&self) -> &SigningKey {
-        &self.key
-    }
-
-    pub(super) fn revocation(
-        &self,
-        network: Option<&'static str>,
-        request: &Signable<'_>,
-    ) -> Result<Revocation, Error> {
-        if Route::of(request.method, request.path) != Route::RevokeAgent {
-            return Err(credential_error(
-                "what a wallet signs for this operation is not published; use an API key",
-            ));
-        }
-        Ok(Revocation {
-            wallet: self.clone(),
-            network: named(network)?,
-            agent: request.last_segment().parse()?,
-        })
-    }
-
-    fn domain(&self, network: &str) -> Eip712Domain {
-        domain(self.chain_id, Some(keccak256(network)))
-    }
-
-    async fn sign(&self, digest: [u8; 32]) -> Result<Zeroizing<String>, Error> {
-        Ok(
-            String::from_utf8_lossy(self.key.sign(digest).await?.as_bytes())
-                .into_owned()
-                .into(),
-        )
-    }
-}
-
-fn named(network: Option<&str>) -> Result<&str, Error> {
-    network.ok_or_else(|| {
-        credential_error("a wallet signs for a Nexus network, and this client has none")
-    })
-}
-
-/// One agent's revocation, short of its nonce.
-pub(super) struct Revocation {
-    wallet: Wallet,
-    network: &'static str,
-    agent: Address,
-}
-
-impl Revocation {
-    pub async fn headers(
-        &self,
-        key: &SigningKey,
-        nonce: u64,
-    ) -> Result<[(HeaderName, HeaderValue); 4], Error> {
-        Ok([
-            (
-                HeaderName::from_static("x-wallet-account"),
-                self.wallet.address().header(),
-            ),
-            (HeaderName::from_static("x-wallet-nonce"), nonce.into()),
-            (
-                HeaderName::from_static("x-wallet-signature"),
-                key.sign(
-                    self.wallet
-                        .revocation_digest(self.network, self.agent, nonce),
-                )
-                .await?,
-            ),
-            (
-                HeaderName::from_static("x-wallet-chain-id"),
-                self.wallet.chain_id.into(),
-            ),
-        ])
-    }
-}
-
-impl Engine {
-    /// Logs in, and returns the session token that manages API keys. It lasts 24 hours.
-    pub async fn sign_in(&self, wallet: &Wallet) -> Result<Credentials, Error> {
-        #[derive(Serialize)]
-        struct Login<'a> {
-            message: &'a str,
-            signature: &'a str,
-        }
-        #[derive(Deserialize)]
-        struct Session {
-            token: String,
-        }
-        let signature = wallet.login_signature().await?;
-        let request = json_request(
-            &LOGIN,
-            &Login {
-                message: LOGIN_MESSAGE,
-                signature: &signature,
-            },
-        )?;
-        let reply = self.clone().execute(request).await?;
-        match serde_json::from_slice(&reply.body) {
-            Ok(Session { token }) => Credentials::bearer(&*Zeroizing::new(token)),
-            Err(_) => Err(Error::decode(
-                &LOGIN,
-                reply,
-                "`token` is missing or is not a string",
-            )),
+    pub(crate) fn on<'a>(&self, network: &'a str) -> Deployment<'a> {
+        Deployment {
+            network,
+            chain_id: self.chain_id,
         }
     }
-
-    /// Registers an agent on this client's network, and returns when it expires.
-    pub async fn authorize_agent(
-        &self,
-        wallet: &Wallet,
-        grant: &AgentGrant,
-    ) -> Result<SystemTime, Error> {
-        #[derive(Serialize)]
-        struct Registration<'a> {
-            wallet: String,
-            agent: String,
-            expires_at: u64,
-            nonce: u64,
-            signature: &'a str,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            label: Option<&'a str>,
-        }
-        if !(DAY..=90 * DAY).contains(&grant.valid_for) {
-            return Err(Error::invalid(
-                &REGISTER_AGENT,
-                "an agent is valid for 1 to 90 days",
-            ));
-        }
-        let valid_for = grant
-            .valid_for
-            .clamp(DAY + EXPIRY_MARGIN, 90 * DAY - EXPIRY_MARGIN);
-        let nonces = sequence(&self.0.transport.origin(), wallet.address());
-        let mut nonces = nonces.lock().await;
-        let (nonce, expires_at) = (
-            nonces.next().await,
-            unix_ms() + valid_for.as_millis() as u64,
-        );
-        let signature = wallet
-            .sign(wallet.registration_digest(
-                named(self.0.network)?,
-                grant.agent,
-                expires_at,
-                nonce,
-            ))
-            .await?;
-        let registration = Registration {
-            wallet: wallet.address().into(),
-            agent: grant.agent.into(),
-            expires_at,
-            nonce,
-            signature: &signature,
-            label: grant.label.as_deref(),
-        };
-        self.clone()
-            .execute(json_request(&REGISTER_AGENT, &registration)?)
-            .await?;
-        Ok(UNIX_EPOCH + Duration::from_millis(expires_at))
-    }
-}
-
-fn json_request(operation: &'static Operation, body: &impl Serialize) -> Result<Request, Error> {
-    let mut request = Request::new(operation);
-    request
-        .headers
-        .insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    request.body = Some(
-        serde_json::to_vec(body)
-            .map_err(|why| Error::invalid(operation, why))?
-            .into(),
-    );
-    Ok(request)
 }

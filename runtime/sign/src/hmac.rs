@@ -1,23 +1,20 @@
 //! Nexus API keys.
 
-#[cfg(feature = "redis")]
-mod fingerprint;
-
 use std::fmt;
 
 use bitcoin_hashes::{Hash, HashEngine, HmacEngine, sha256};
-use reqwest::header::{HeaderName, HeaderValue};
+use http::{HeaderName, HeaderValue};
 use zeroize::Zeroizing;
 
-use super::{
-    Signable, credential_error,
-    signable::{SIGNATURE, TIMESTAMP, decode_hex, digits_header, hex, signature_header},
+use crate::{
+    Error, Header, Signable,
+    header::{self, SIGNATURE, TIMESTAMP},
+    hex,
 };
-use crate::Error;
 
 const API_KEY: HeaderName = HeaderName::from_static("x-api-key");
 
-/// A parsed API key, for signing requests that travel some other way than through a client.
+/// An API key. Its secret is wiped when it is dropped.
 pub struct HmacKey {
     id: HeaderValue,
     /// Boxed, so that moves leave no copies to wipe.
@@ -31,35 +28,40 @@ impl HmacKey {
         let id = HeaderValue::from_str(key_id)
             .ok()
             .filter(|_| !key_id.is_empty() && key_id.bytes().all(|b| b.is_ascii_graphic()));
-        let mut id = id.ok_or_else(|| {
-            credential_error("an API key's id must be printable ASCII without spaces")
-        })?;
+        let mut id =
+            id.ok_or_else(|| Error::new("an API key's id must be printable ASCII without spaces"))?;
         id.set_sensitive(true);
         let mut secret = Zeroizing::new([0; 32]);
-        decode_hex("an API secret", secret_hex, &mut *secret)?;
+        hex::decode("an API secret", secret_hex, &mut *secret)?;
         Ok(Self {
             id,
             key: Box::new(HmacEngine::new(&*secret)),
         })
     }
 
+    /// Tells keys apart without naming them: the start of the hash of the key's id. The secret plays no part in it.
+    pub fn fingerprint(&self) -> u64 {
+        let hash = sha256::Hash::hash(self.id.as_bytes());
+        u64::from_be_bytes(std::array::from_fn(|index| hash.as_byte_array()[index]))
+    }
+
     /// The headers that authenticate `request`.
     pub fn headers(
         &self,
-        request: &Signable<'_>,
+        request: &Signable<'_, impl AsRef<str>>,
         timestamp_ms: u64,
-    ) -> [(HeaderName, HeaderValue); 3] {
+    ) -> [Header; 3] {
         let mut timestamp = itoa::Buffer::new();
         let timestamp = timestamp.format(timestamp_ms);
         let mut mac = (*self.key).clone();
         mac.input(timestamp.as_bytes());
         mac.input(b"\n");
         request.canonical(|part| mac.input(part));
-        let signature = hex::<64>(mac.finalize().as_byte_array());
+        let signature = hex::encode::<64>(mac.finalize().as_byte_array());
         [
             (API_KEY, self.id.clone()),
-            (TIMESTAMP, digits_header(timestamp)),
-            (SIGNATURE, signature_header(signature)),
+            (TIMESTAMP, header::digits(timestamp)),
+            (SIGNATURE, header::secret_digits(signature)),
         ]
     }
 }

@@ -1,15 +1,8 @@
-//! secp256k1 keys, held in memory or behind a [`Signer`].
+//! secp256k1 keys, their addresses and their signatures.
 
-use std::{
-    fmt,
-    pin::Pin,
-    str::FromStr,
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{fmt, str::FromStr, sync::LazyLock};
 
-use reqwest::header::{HeaderName, HeaderValue};
-use ring::rand::{SecureRandom, SystemRandom};
+use http::HeaderValue;
 use secp256k1::{
     All, Message, PublicKey, Secp256k1, SecretKey,
     ecdsa::{self, RecoverableSignature, RecoveryId},
@@ -17,16 +10,7 @@ use secp256k1::{
 use sha3::{Digest, Keccak256};
 use zeroize::Zeroizing;
 
-use super::{
-    Signable, credential_error,
-    signable::{SIGNATURE, TIMESTAMP, decode_hex, digits_header, hex, signature_header},
-};
-use crate::Error;
-
-pub(super) const AGENT: HeaderName = HeaderName::from_static("x-agent");
-const NONCE: HeaderName = HeaderName::from_static("x-nonce");
-/// A signer that hangs holds a key's turn, and a timestamp is good for 30 s only.
-const SIGNER_TIMEOUT: Duration = Duration::from_secs(10);
+use crate::{Error, header, hex};
 
 /// Blinded against side channels once, when first used.
 static CURVE: LazyLock<Secp256k1<All>> = LazyLock::new(|| {
@@ -39,9 +23,7 @@ static CURVE: LazyLock<Secp256k1<All>> = LazyLock::new(|| {
 
 fn random_bytes() -> Result<Zeroizing<[u8; 32]>, Error> {
     let mut bytes = Zeroizing::new([0; 32]);
-    SystemRandom::new()
-        .fill(&mut *bytes)
-        .map_err(|_| credential_error("the system gives no random numbers"))?;
+    getrandom::fill(&mut *bytes).map_err(|_| Error::new("the system gives no random numbers"))?;
     Ok(bytes)
 }
 
@@ -55,8 +37,8 @@ impl Address {
         Self(std::array::from_fn(|index| hash[12 + index]))
     }
 
-    pub(super) fn header(self) -> HeaderValue {
-        digits_header(hex::<42>(&self.0))
+    pub(crate) fn header(self) -> HeaderValue {
+        header::digits(hex::encode::<42>(&self.0))
     }
 }
 
@@ -65,13 +47,13 @@ impl FromStr for Address {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut bytes = [0; 20];
-        decode_hex("an address", text, &mut bytes).map(|()| Self(bytes))
+        hex::decode("an address", text, &mut bytes).map(|()| Self(bytes))
     }
 }
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&String::from_utf8_lossy(&hex::<42>(&self.0)))
+        f.pad(&String::from_utf8_lossy(&hex::encode::<42>(&self.0)))
     }
 }
 
@@ -81,76 +63,14 @@ impl fmt::Debug for Address {
     }
 }
 
-impl From<Address> for String {
-    fn from(address: Address) -> Self {
-        address.to_string()
-    }
-}
+/// A key in memory. It is wiped when dropped.
+pub struct PrivateKey(Box<SecretKey>);
 
-/// An ECDSA signature as a KMS or a device returns it. It need not be low-S, and needs no recovery id.
-#[derive(Clone)]
-pub enum Signature {
-    /// `r` then `s`, big-endian.
-    Compact([u8; 64]),
-    /// ASN.1 DER.
-    Der(Vec<u8>),
-}
-
-/// Why a [`Signer`] could not sign.
-pub type SignerError = Box<dyn std::error::Error + Send + Sync>;
-
-/// A secp256k1 key that lives elsewhere, such as in a KMS or in hardware.
-pub trait Signer: Send + Sync + 'static {
-    /// The key's address.
-    fn address(&self) -> Address;
-
-    /// Signs a digest as it is, without hashing it again. It has 10 s.
-    fn sign(&self, digest: [u8; 32])
-    -> impl Future<Output = Result<Signature, SignerError>> + Send;
-}
-
-trait BoxedSigner: Send + Sync {
-    fn sign(
-        &self,
-        digest: [u8; 32],
-    ) -> Pin<Box<dyn Future<Output = Result<Signature, SignerError>> + Send + '_>>;
-}
-
-impl<S: Signer> BoxedSigner for S {
-    fn sign(
-        &self,
-        digest: [u8; 32],
-    ) -> Pin<Box<dyn Future<Output = Result<Signature, SignerError>> + Send + '_>> {
-        Box::pin(Signer::sign(self, digest))
-    }
-}
-
-/// The key of an agent or a wallet. One in memory is wiped when its last clone is dropped.
-#[derive(Clone)]
-pub struct SigningKey {
-    address: Address,
-    holder: Holder,
-}
-
-#[derive(Clone)]
-enum Holder {
-    Memory(Arc<Wiped>),
-    Elsewhere(Arc<dyn BoxedSigner>),
-}
-
-struct Wiped(SecretKey);
-
-impl Drop for Wiped {
-    fn drop(&mut self) {
-        self.0.non_secure_erase();
-    }
-}
-
-impl SigningKey {
-    /// Parses a private key, with or without `0x`.
-    pub fn from_hex(private_key: impl AsRef<str>) -> Result<Self, Error> {
+impl PrivateKey {
+    /// Parses a key, with or without `0x`.
+    pub fn from_hex(text: &str) -> Result<Self, Error> {
         let mut bytes = Zeroizing::new([0; 32]);
-        decode_hex("a private key", private_key.as_ref(), &mut *bytes)?;
+        hex::decode("a private key", text, &mut *bytes)?;
         Self::from_bytes(&bytes)
     }
 
@@ -159,106 +79,99 @@ impl SigningKey {
         Self::from_bytes(&*random_bytes()?)
     }
 
-    /// Uses a key that lives elsewhere.
-    pub fn from_signer(signer: impl Signer) -> Self {
-        Self {
-            address: signer.address(),
-            holder: Holder::Elsewhere(Arc::new(signer)),
-        }
-    }
-
     fn from_bytes(bytes: &[u8; 32]) -> Result<Self, Error> {
-        let key = SecretKey::from_byte_array(*bytes).map(Wiped);
-        let key = Arc::new(key.map_err(|_| {
-            credential_error("a private key must be above 0 and below the order of secp256k1")
-        })?);
-        Ok(Self {
-            address: Address::of(&key.0.public_key(&CURVE)),
-            holder: Holder::Memory(key),
-        })
+        let key = SecretKey::from_byte_array(*bytes).map_err(|_| {
+            Error::new("a private key must be above 0 and below the order of secp256k1")
+        })?;
+        Ok(Self(Box::new(key)))
     }
 
-    /// The key's address.
+    /// The key's address. It takes as long to work out as a signature, so keep it.
     pub fn address(&self) -> Address {
-        self.address
+        Address::of(&self.0.public_key(&CURVE))
     }
 
-    /// The private key in hex, for storing one that was generated. `None` for a key behind a [`Signer`].
-    pub fn expose_hex(&self) -> Option<Zeroizing<String>> {
-        match &self.holder {
-            Holder::Memory(key) => Some(base16ct::lower::encode_string(key.0.as_ref()).into()),
-            Holder::Elsewhere(_) => None,
-        }
+    /// The key in hex, for storing one that was generated.
+    pub fn expose_hex(&self) -> Zeroizing<String> {
+        base16ct::lower::encode_string(&self.0[..]).into()
     }
 
-    /// The headers that authenticate `request` as this agent's, for sending it some other way than through a client.
-    pub async fn agent_headers(
-        &self,
-        request: &Signable<'_>,
-        timestamp_ms: u64,
-        nonce: u64,
-    ) -> Result<[(HeaderName, HeaderValue); 4], Error> {
-        let [timestamp, nonce] = [timestamp_ms, nonce].map(HeaderValue::from);
-        let mut hash = Keccak256::new();
-        request.canonical(|part| hash.update(part));
-        for field in [&timestamp, &nonce] {
-            hash.update(b"\n");
-            hash.update(field);
-        }
-        let signature = self.sign(hash.finalize().into()).await?;
-        Ok([
-            (AGENT, self.address.header()),
-            (TIMESTAMP, timestamp),
-            (NONCE, nonce),
-            (SIGNATURE, signature),
-        ])
-    }
-
-    /// `0x`, then `r`, a low `s` and a `v` of 27 or 28.
-    pub(super) async fn sign(&self, digest: [u8; 32]) -> Result<HeaderValue, Error> {
-        let signature = match &self.holder {
-            Holder::Memory(key) => {
-                CURVE.sign_ecdsa_recoverable(Message::from_digest(digest), &key.0)
-            }
-            Holder::Elsewhere(signer) => Box::pin(self.sign_elsewhere(&**signer, digest)).await?,
-        };
-        let (id, compact) = signature.serialize_compact();
-        let mut bytes = [27 + i32::from(id) as u8; 65];
-        bytes[..64].copy_from_slice(&compact);
-        Ok(signature_header(hex::<132>(&bytes)))
-    }
-
-    async fn sign_elsewhere(
-        &self,
-        signer: &dyn BoxedSigner,
-        digest: [u8; 32],
-    ) -> Result<RecoverableSignature, Error> {
-        let failed = |why| credential_error(format_args!("the signer of {} {why}", self.address));
-        let signature = tokio::time::timeout(SIGNER_TIMEOUT, signer.sign(digest)).await;
-        let signature = match signature.map_err(|_| failed("did not answer in time"))? {
-            Ok(Signature::Compact(bytes)) => ecdsa::Signature::from_compact(&bytes),
-            Ok(Signature::Der(bytes)) => ecdsa::Signature::from_der(&bytes),
-            Err(cause) => return Err(failed("failed").with_source(cause)),
-        };
-        let mut signature = signature.map_err(|_| failed("returned a malformed signature"))?;
-        signature.normalize_s();
-        let recovers = |candidate: &RecoverableSignature| {
-            CURVE
-                .recover_ecdsa(Message::from_digest(digest), candidate)
-                .is_ok_and(|key| Address::of(&key) == self.address)
-        };
-        [RecoveryId::Zero, RecoveryId::One]
-            .into_iter()
-            .filter_map(|id| {
-                RecoverableSignature::from_compact(&signature.serialize_compact(), id).ok()
-            })
-            .find(recovers)
-            .ok_or_else(|| failed("signed with another key, or hashed the digest again"))
+    /// Signs a digest as it is, without hashing it again.
+    pub fn sign(&self, digest: [u8; 32]) -> Signature {
+        Signature(CURVE.sign_ecdsa_recoverable(Message::from_digest(digest), &self.0))
     }
 }
 
-impl fmt::Debug for SigningKey {
+impl Drop for PrivateKey {
+    fn drop(&mut self) {
+        self.0.non_secure_erase();
+    }
+}
+
+impl fmt::Debug for PrivateKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("SigningKey").field(&self.address).finish()
+        f.debug_struct("PrivateKey").finish_non_exhaustive()
+    }
+}
+
+/// An ECDSA signature as a KMS or a device returns it. It need not be low-S, and needs no recovery id.
+#[derive(Clone)]
+pub enum ExternalSignature {
+    /// `r` then `s`, big-endian.
+    Compact([u8; 64]),
+    /// ASN.1 DER.
+    Der(Vec<u8>),
+}
+
+/// A signature as the exchange takes it: low-S, with a recovery id.
+#[derive(Clone)]
+pub struct Signature(RecoverableSignature);
+
+impl Signature {
+    /// Lowers `s`, finds the recovery id, and checks that `signer` signed `digest`.
+    pub fn from_external(
+        external: &ExternalSignature,
+        digest: [u8; 32],
+        signer: Address,
+    ) -> Result<Self, Error> {
+        let failed = |why| Error::new(format_args!("the signer of {signer} {why}"));
+        let mut signature = match external {
+            ExternalSignature::Compact(bytes) => ecdsa::Signature::from_compact(bytes),
+            ExternalSignature::Der(bytes) => ecdsa::Signature::from_der(bytes),
+        }
+        .map_err(|_| failed("returned a malformed signature"))?;
+        signature.normalize_s();
+        let recovers = |candidate: &RecoverableSignature| {
+            (CURVE.recover_ecdsa(Message::from_digest(digest), candidate))
+                .is_ok_and(|key| Address::of(&key) == signer)
+        };
+        let compact = signature.serialize_compact();
+        ([RecoveryId::Zero, RecoveryId::One].into_iter())
+            .filter_map(|id| RecoverableSignature::from_compact(&compact, id).ok())
+            .find(recovers)
+            .map(Self)
+            .ok_or_else(|| failed("signed with another key, or hashed the digest again"))
+    }
+
+    /// `0x`, then `r`, `s` and a `v` of 27 or 28. A signature that never expires is as secret as a password.
+    pub fn expose_hex(&self) -> Zeroizing<String> {
+        String::from_utf8_lossy(&self.hex()).into_owned().into()
+    }
+
+    pub(crate) fn header(&self) -> HeaderValue {
+        header::secret_digits(self.hex())
+    }
+
+    fn hex(&self) -> [u8; 132] {
+        let (id, compact) = self.0.serialize_compact();
+        let mut bytes = [27 + i32::from(id) as u8; 65];
+        bytes[..64].copy_from_slice(&compact);
+        hex::encode(&bytes)
+    }
+}
+
+impl fmt::Debug for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Signature").finish_non_exhaustive()
     }
 }

@@ -1,84 +1,47 @@
 //! Nonces that rise with every write, across restarts and backward steps of the clock.
-//!
-//! A nonce is Unix milliseconds, as in Nexus's own SDKs, so that a key can move between them and this client.
-//! It never runs more than [`LEAD_MS`] ahead of the clock, and a new sequence starts further ahead than that.
 
-use std::{
-    collections::HashMap,
-    sync::{
-        Arc, LazyLock, Mutex, Weak,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::{Duration, Instant},
-};
+use std::time::Duration;
 
-use super::{Address, signable::unix_ms};
-
+/// How far a nonce may run ahead of the clock.
 const LEAD_MS: u64 = 10;
-/// A key that has used up its lead rests this much longer, so that it sleeps once in several writes.
+/// A key that has used up its lead rests this much longer, so that it waits once in several writes.
 const REST_MS: u64 = 4;
 
-/// The nonces of one key on one host. Locking it is the right to have a write in flight.
-pub(super) type Sequence = Arc<tokio::sync::Mutex<Nonces>>;
-
-pub(super) struct Nonces {
+/// The nonces of one key on one host.
+///
+/// A nonce is Unix milliseconds, as in Nexus's own SDKs, so that a key can move between them and this crate. It never
+/// runs more than 10 ms ahead of the clock, and a new sequence starts further ahead than that. So nonces rise across
+/// restarts with nothing stored, at the price of at most 1,000 writes a second.
+#[derive(Debug)]
+pub struct Nonces {
     last: u64,
+    /// The most that the wall clock has been seen ahead of the steady one, which makes it run forwards only.
+    offset_ms: u64,
 }
 
 impl Nonces {
-    fn starting_at(clock_ms: u64) -> Self {
+    /// A sequence that starts now. Count the `elapsed` of [`Self::next`] from this moment.
+    pub fn new(unix_ms: u64) -> Self {
         Self {
-            last: clock_ms + LEAD_MS + 1,
+            last: unix_ms + LEAD_MS + 1,
+            offset_ms: unix_ms,
         }
     }
 
-    /// The next nonce, and how long to wait before using it.
-    fn next_at(&mut self, clock_ms: u64) -> (u64, Duration) {
+    /// The next nonce, and how long to wait before sending it. `elapsed` is read from a monotonic clock.
+    pub fn next(&mut self, unix_ms: u64, elapsed: Duration) -> (u64, Duration) {
+        let elapsed_ms = elapsed.as_millis() as u64;
+        self.offset_ms = self.offset_ms.max(unix_ms.saturating_sub(elapsed_ms));
+        let clock_ms = self.offset_ms + elapsed_ms;
         self.last = clock_ms.max(self.last + 1);
         let early = self.last.saturating_sub(clock_ms + LEAD_MS);
-        (
-            self.last,
-            Duration::from_millis(if early > 0 { early + REST_MS } else { 0 }),
-        )
+        let wait = if early > 0 { early + REST_MS } else { 0 };
+        (self.last, Duration::from_millis(wait))
     }
 
-    pub async fn next(&mut self) -> u64 {
-        let (nonce, wait) = self.next_at(clock_ms());
-        if !wait.is_zero() {
-            tokio::time::sleep(wait).await;
-        }
-        nonce
-    }
-}
-
-/// The sequence that every client in this process uses for `address` on `host`.
-pub(super) fn sequence(host: &str, address: Address) -> Sequence {
-    type Sequences = HashMap<(String, Address), Weak<tokio::sync::Mutex<Nonces>>>;
-    static IN_USE: LazyLock<Mutex<Sequences>> = LazyLock::new(Mutex::default);
-    let mut in_use = crate::sync::lock(&IN_USE);
-    in_use.retain(|_, sequence| sequence.strong_count() > 0);
-    let slot = in_use.entry((host.to_owned(), address)).or_default();
-    let sequence = slot
-        .upgrade()
-        .unwrap_or_else(|| Arc::new(Nonces::starting_at(clock_ms()).into()));
-    *slot = Arc::downgrade(&sequence);
-    sequence
-}
-
-fn clock_ms() -> u64 {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    static CLOCK: SteadyClock = SteadyClock(AtomicU64::new(0));
-    let wall = unix_ms();
-    CLOCK.read(wall, START.elapsed().as_millis() as u64)
-}
-
-/// Follows the wall clock forwards only. It holds the greatest offset seen from the monotonic clock.
-struct SteadyClock(AtomicU64);
-
-impl SteadyClock {
-    fn read(&self, wall_ms: u64, monotonic_ms: u64) -> u64 {
-        let offset = wall_ms.saturating_sub(monotonic_ms);
-        self.0.fetch_max(offset, Ordering::Relaxed).max(offset) + monotonic_ms
+    /// The highest nonce so far. A write with a lower one may have been overtaken.
+    pub fn last(&self) -> u64 {
+        self.last
     }
 }
 
@@ -86,13 +49,17 @@ impl SteadyClock {
 mod tests {
     use super::*;
 
+    const fn ms(millis: u64) -> Duration {
+        Duration::from_millis(millis)
+    }
+
     #[test]
     fn a_restart_at_any_moment_of_a_burst_starts_above_it() {
         let (mut clock, mut used) = (1_000_000, 0);
         for writes in 1..100 {
-            let mut nonces = Nonces::starting_at(clock);
+            let (mut nonces, start) = (Nonces::new(clock), clock);
             for _ in 0..writes {
-                let (nonce, wait) = nonces.next_at(clock);
+                let (nonce, wait) = nonces.next(clock, ms(clock - start));
                 clock += wait.as_millis() as u64;
                 assert!(
                     nonce > used && nonce <= clock + LEAD_MS,
@@ -105,22 +72,21 @@ mod tests {
 
     #[test]
     fn a_slow_writer_signs_the_time_and_never_waits() {
-        let mut nonces = Nonces::starting_at(0);
+        let mut nonces = Nonces::new(0);
         for clock in [50, 51, 52, 9_000] {
-            assert_eq!(nonces.next_at(clock), (clock, Duration::ZERO));
+            assert_eq!(nonces.next(clock, ms(clock)), (clock, Duration::ZERO));
         }
     }
 
     #[test]
-    fn the_clock_ignores_steps_back_and_follows_steps_forward() {
-        let clock = SteadyClock(AtomicU64::new(0));
-        for (wall, monotonic, want) in [
-            (50_000, 0, 50_000),
+    fn steps_back_are_ignored_and_steps_forward_followed() {
+        let mut nonces = Nonces::new(50_000);
+        for (wall, elapsed, want) in [
             (30_100, 100, 50_100),
             (30_200, 200, 50_200),
             (90_000, 300, 90_000),
         ] {
-            assert_eq!(clock.read(wall, monotonic), want);
+            assert_eq!(nonces.next(wall, ms(elapsed)), (want, Duration::ZERO));
         }
     }
 }

@@ -202,6 +202,11 @@ impl Call {
         Items::new(self, cursor, next, super::json)
     }
 
+    /// The operation that is called.
+    pub fn operation(&self) -> &'static Operation {
+        self.request.operation
+    }
+
     /// The query parameter `name` as it will be written, if it is set.
     pub(super) fn query_text(&self, name: &str) -> Option<&str> {
         let mut parameters = self.parameters.iter();

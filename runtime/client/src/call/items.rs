@@ -8,12 +8,12 @@ use std::task::{Context, Poll, ready};
 use futures_core::stream::{FusedStream, Stream};
 
 use super::{Call, Pending, Reply, Style, Undecodable};
-use crate::{Error, Response};
+use crate::{Error, ErrorKind, Outcome, Response};
 
 /// The items of every page of a cursor operation, as a `Stream`.
 ///
 /// A page is requested, signed and charged only when the one before it has been used up. The walk
-/// ends when a reply has no cursor or repeats an earlier one, and after an error.
+/// ends when a reply has no cursor, and after an error. A cursor that comes a second time is an error.
 #[must_use = "no page is requested until an item is awaited"]
 pub struct Items<T> {
     /// The call for the page after `page`, if there is one.
@@ -72,27 +72,30 @@ impl<T> Items<T> {
                 return Poll::Ready(None);
             };
             let response = ready!(pending.poll_response(cx));
-            let call = self.pending.take().map(|(call, _)| call);
-            let response = response?;
-            self.next_page = call.and_then(|call| self.follow(call, &response));
-            self.page = response.body.into_iter();
+            if let Some((call, _)) = self.pending.take() {
+                let response = response?;
+                self.next_page = self.follow(call, &response)?;
+                self.page = response.body.into_iter();
+            }
         }
     }
 
-    fn follow(&mut self, call: Call, response: &Response<Vec<T>>) -> Option<Call> {
-        let header = response.headers.get(self.header);
-        self.cursor = header
+    /// The call for the page after `response`. A page that leads back may be an earlier one again, so it is not used.
+    fn follow(&mut self, call: Call, response: &Response<Vec<T>>) -> Result<Option<Call>, Error> {
+        let cursor = (response.headers.get(self.header))
             .map(|value| String::from_utf8_lossy(value.as_bytes()).trim().to_owned())
             .filter(|cursor| !cursor.is_empty());
-        let call = call.query(self.parameter, Style::Form, self.cursor.as_ref()?);
-        if !self
-            .seen
-            .insert(call.query_text(self.parameter)?.to_owned())
+        let next = (cursor.as_ref()).map(|cursor| call.query(self.parameter, Style::Form, cursor));
+        if let Some(next) = &next
+            && let Some(text) = next.query_text(self.parameter)
+            && !self.seen.insert(text.to_owned())
         {
-            tracing::warn!(?call, "the server repeated a cursor, so the walk ends here");
-            return None;
+            let why = "the server repeated a cursor, so the rest of the pages cannot be reached";
+            let error = Error::new(ErrorKind::Decode, why).with_outcome(Outcome::Accepted);
+            return Err(error.during(next.operation()));
         }
-        Some(call)
+        self.cursor = cursor;
+        Ok(next)
     }
 }
 

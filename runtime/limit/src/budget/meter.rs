@@ -9,7 +9,7 @@ const SCALE: i128 = 1_000_000_000;
 
 /// A bucket that refills continuously and holds one second of tokens. Its level may be negative.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Meter {
+pub(super) struct Meter {
     rate: u32,
     level: i128,
     /// When `level` was right. While this is in the future, nothing refills.

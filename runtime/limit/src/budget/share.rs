@@ -14,12 +14,16 @@ use super::meter::Meter;
 const CALM: Duration = Duration::from_secs(2);
 /// How long evidence of another spender counts at all.
 const MEMORY: Duration = Duration::from_secs(10);
+/// How long the way back to the full rate takes, where there are no readings to follow.
+const RECOVERY: Duration = Duration::from_secs(4);
 
 /// This client's part of a contested bucket.
 #[derive(Debug)]
 pub(super) struct Share {
     pace: Meter,
     contested_at: Instant,
+    /// The rate at `contested_at`.
+    contested_rate: u32,
 }
 
 impl Share {
@@ -28,6 +32,7 @@ impl Share {
         Self {
             pace: Meter::new(rate, tokens.into(), from),
             contested_at: from,
+            contested_rate: rate,
         }
     }
 
@@ -54,14 +59,18 @@ impl Share {
         if shortfall > 0 {
             self.pace.lower_to(remaining / 2, now);
             self.contested_at = self.contested_at.max(now);
+            self.contested_rate = self.pace.rate();
         }
     }
 
-    /// Speeds up by about a quarter a second, where answers carry no reading to follow.
-    pub fn probe(&mut self, limit: u32, settled: u64, charge: u32, now: Instant) {
-        let step = (settled / 4 - settled.saturating_sub(charge.into()) / 4) as u32;
-        self.pace
-            .set_rate(self.pace.rate().saturating_add(step).min(limit), now);
+    /// Speeds up with time, where answers carry no reading to follow: gently at first, since the other spender may
+    /// still be there, and all the way within [`RECOVERY`], however low a storm of refusals has left the rate.
+    pub fn recover(&mut self, limit: u32, now: Instant) {
+        let calm = now.saturating_duration_since(self.contested_at);
+        let part = calm.div_duration_f64(RECOVERY).min(1.0).powi(3);
+        let lost = f64::from(limit.saturating_sub(self.contested_rate));
+        let rate = self.contested_rate + (lost * part) as u32;
+        self.pace.set_rate(rate.max(self.pace.rate()), now);
     }
 
     pub fn is_over(&self, limit: u32, now: Instant) -> bool {

@@ -1,0 +1,34 @@
+//! The untyped client behind every generated one.
+
+use std::{sync::Arc, time::Duration};
+
+use crate::{
+    BoxFuture, Bucket, BucketSnapshot, Error, Request, call::Reply, seams::Dispatch, task,
+};
+
+/// Paces, signs, sends and retries calls. Clones share budgets, keys and connections.
+#[derive(Clone, Debug)]
+pub struct Engine(Arc<dyn Dispatch>);
+
+impl Engine {
+    /// An engine for the API that `dispatch` serves.
+    pub fn new(dispatch: Arc<dyn Dispatch>) -> Self {
+        Self(dispatch)
+    }
+
+    /// Makes a call. Only a 2xx answer is `Ok`. The call takes its place in line when first polled, and from then on
+    /// runs until it ends or is dropped.
+    pub fn execute(self, request: Request) -> BoxFuture<Result<Reply, Error>> {
+        Box::pin(task::run(request, |request| self.0.start(request)))
+    }
+
+    /// How long `request` would wait for budget if it were made now, leaving aside round trips.
+    pub fn expected_wait(&self, request: &Request) -> Duration {
+        self.0.expected_wait(request)
+    }
+
+    /// The state of one bucket.
+    pub fn budget(&self, bucket: Bucket) -> BucketSnapshot {
+        self.0.budget(bucket)
+    }
+}

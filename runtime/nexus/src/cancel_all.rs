@@ -1,0 +1,344 @@
+//! Keeps an order from outliving a cancel-all that was made after it.
+//!
+//! An order that is not written yet is withheld. One that is may reach the server after the cancel-all, so it is
+//! cancelled by id once it is answered. If that fails, the order's own call says so. Where the order's caller has gone,
+//! the cancel-all waits for it and says so instead.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Arc, Mutex, OnceLock},
+};
+
+use nexusgen_client::{
+    Bytes, Error, ErrorKind, Outcome, Request, Uuid,
+    limit::{Ticket, lock},
+    send::Guard,
+};
+use tokio::sync::{SetOnce, watch};
+
+use crate::{
+    keyring::Signed,
+    orders::{InDoubt, Requested, reported, requested},
+    route::market_ids,
+    turns::KeyId,
+};
+
+/// The cancel-alls of one owner, and the orders that they must account for.
+#[derive(Default)]
+pub(crate) struct CancelAlls {
+    latest: watch::Sender<Latest>,
+    orphans: Mutex<Orphans>,
+    pub in_doubt: InDoubt,
+}
+
+#[derive(Default)]
+struct Latest {
+    any: Ticket,
+    by_scope: HashMap<Scope, Arc<Record>>,
+}
+
+/// Orders on the wire whose callers have gone.
+#[derive(Default)]
+struct Orphans {
+    orders: Vec<Arc<WatchedOrder>>,
+    /// While any cancel-all is under way, an order that ended badly stays listed for it to find.
+    cancel_alls: usize,
+}
+
+impl Orphans {
+    fn prune(&mut self) {
+        let is_wanted = |end: &End| end.problem.is_some() && self.cancel_alls > 0;
+        (self.orders).retain(|order| order.end.get().is_none_or(is_wanted));
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Scope {
+    subaccount: Option<KeyId>,
+    /// `None` is every market.
+    market: Option<String>,
+}
+
+/// One cancel-all.
+struct Record {
+    scope: Scope,
+    ticket: Ticket,
+    /// Empty if it failed.
+    reply: SetOnce<Bytes>,
+    listed: OnceLock<Listed>,
+}
+
+/// The orders that a cancel-all says it ended.
+#[derive(Default)]
+struct Listed {
+    ids: HashSet<Uuid>,
+    client_ids: HashSet<String>,
+}
+
+impl Record {
+    /// Whether it would have cancelled what `order` places in `market`, or in any if that is not known.
+    fn covers(&self, order: &WatchedOrder, market: Option<&str>) -> bool {
+        let markets = self.scope.market.as_deref().zip(market);
+        self.ticket > order.ticket
+            && self.scope.subaccount == order.subaccount
+            && markets.is_none_or(|(cancelled, market)| cancelled == market)
+    }
+
+    fn covers_any_of(&self, order: &WatchedOrder) -> bool {
+        self.covers(order, None)
+            && (self.scope.market.is_none()
+                || requested(&order.request).is_none_or(|parts| {
+                    (parts.iter()).any(|part| self.covers(order, Some(&part.market_id)))
+                }))
+    }
+
+    async fn listed(&self) -> &Listed {
+        let reply = self.reply.wait().await;
+        self.listed.get_or_init(|| {
+            let mut listed = Listed::default();
+            for order in reported(reply).into_iter().flatten() {
+                listed.ids.extend(order.id);
+                listed.client_ids.extend(order.client_id);
+            }
+            listed
+        })
+    }
+}
+
+/// A cancel-all under way. From its start, no order that it covers is written.
+pub(crate) struct CancelAll {
+    owner: Arc<CancelAlls>,
+    record: Arc<Record>,
+    pub signed: Signed,
+}
+
+impl CancelAll {
+    pub fn begin(
+        owner: &Arc<CancelAlls>,
+        subaccount: Option<KeyId>,
+        request: &Request,
+        ticket: Ticket,
+    ) -> Self {
+        let market = market_ids(&request.query).next().map(String::from);
+        let record = Arc::new(Record {
+            scope: Scope { subaccount, market },
+            ticket,
+            reply: SetOnce::new(),
+            listed: OnceLock::new(),
+        });
+        // Waiting orders are woken to fail only when it ends, so that they cannot delay it.
+        owner.latest.send_if_modified(|latest| {
+            let entry = latest.by_scope.entry(record.scope.clone());
+            let held = entry.or_insert_with(|| record.clone());
+            if held.ticket < ticket {
+                *held = record.clone();
+            }
+            latest.any = latest.any.max(ticket);
+            false
+        });
+        lock(&owner.orphans).cancel_alls += 1;
+        Self {
+            owner: owner.clone(),
+            record,
+            signed: Signed::default(),
+        }
+    }
+
+    /// Takes in the server's reply, and fails if an order whose caller has gone may rest all the same.
+    pub async fn confirm(&self, reply: &Bytes) -> Result<(), Error> {
+        _ = self.record.reply.set(reply.clone());
+        let orphans = lock(&self.owner.orphans).orders.clone();
+        let mut problems = Vec::new();
+        for order in orphans {
+            if self.record.covers_any_of(&order) && !self.accounts_for(&order).await {
+                let end = order.end.wait().await;
+                // What ended before this cancel-all began has been cancelled by it.
+                problems.extend(end.problem.clone().filter(|_| end.at > self.record.ticket));
+            }
+        }
+        if problems.is_empty() {
+            return Ok(());
+        }
+        let why = format!("the cancel-all went through, but {}", problems.join("; "));
+        Err(Error::new(ErrorKind::OrderMayRest, why).with_outcome(Outcome::Unknown))
+    }
+
+    /// Whether `order` is known not to rest, with no need of its own answer.
+    async fn accounts_for(&self, order: &WatchedOrder) -> bool {
+        let signatures = self.signed.get().zip(order.signed.get());
+        if signatures.is_some_and(|(ours, theirs)| ours.rules_out(theirs)) {
+            return true;
+        }
+        let listed = &self.record.listed().await.client_ids;
+        let is_gone = |part: &Requested<'_>| {
+            !self.record.covers(order, Some(&part.market_id))
+                || (part.client_id.as_ref()).is_some_and(|id| listed.contains(id))
+        };
+        requested(&order.request).is_some_and(|parts| parts.iter().all(is_gone))
+    }
+}
+
+impl Drop for CancelAll {
+    fn drop(&mut self) {
+        _ = self.record.reply.set(Bytes::new());
+        let mut orphans = lock(&self.owner.orphans);
+        orphans.cancel_alls -= 1;
+        orphans.prune();
+        drop(orphans);
+        let owner = self.owner.clone();
+        let wake = move || owner.latest.send_modify(|_| ());
+        match tokio::runtime::Handle::try_current() {
+            Ok(runtime) if self.owner.latest.receiver_count() > 0 => {
+                _ = runtime.spawn(async move { wake() });
+            }
+            _ => wake(),
+        }
+    }
+}
+
+/// A placement, a batch or an amend, from when it is made until it is known not to have outlived a cancel-all.
+pub(crate) struct WatchedOrder {
+    owner: Arc<CancelAlls>,
+    subaccount: Option<KeyId>,
+    pub request: Request,
+    pub ticket: Ticket,
+    pub signed: Signed,
+    end: SetOnce<End>,
+    is_orphan: Mutex<bool>,
+}
+
+struct End {
+    at: Ticket,
+    /// Why it may rest.
+    problem: Option<String>,
+}
+
+/// An order that a cancel-all covers and did not list.
+pub(crate) struct Missed {
+    pub id: Uuid,
+    pub market: String,
+}
+
+impl WatchedOrder {
+    pub fn new(
+        owner: &Arc<CancelAlls>,
+        subaccount: Option<KeyId>,
+        request: Request,
+        ticket: Ticket,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            owner: owner.clone(),
+            subaccount,
+            request,
+            ticket,
+            signed: Signed::default(),
+            end: SetOnce::new(),
+            is_orphan: Mutex::new(false),
+        })
+    }
+
+    /// Whether a cancel-all made after it would have cancelled any of it.
+    pub fn is_covered(&self) -> bool {
+        let latest = self.owner.latest.borrow();
+        latest.any > self.ticket && latest.by_scope.values().any(|it| it.covers_any_of(self))
+    }
+
+    /// Returns once [`Self::is_covered`] holds.
+    pub async fn covered(&self) {
+        let mut changes = self.owner.latest.subscribe();
+        while !self.is_covered() && changes.changed().await.is_ok() {}
+    }
+
+    /// Waits for the cancel-alls that cover it, and returns the parts that `reply` placed and they missed.
+    ///
+    /// `None` means that the reply does not say what was placed.
+    pub async fn missed(&self, reply: &[u8]) -> Option<Vec<Missed>> {
+        let records = Vec::from_iter(self.owner.latest.borrow().by_scope.values().cloned());
+        let (parts, placed) = (requested(&self.request)?, reported(reply)?);
+        if parts.len() != placed.len() {
+            return None;
+        }
+        let mut missed = Vec::new();
+        for (part, order) in parts.into_iter().zip(placed) {
+            let market = part.market_id.into_owned();
+            let covering =
+                Vec::from_iter(records.iter().filter(|it| it.covers(self, Some(&market))));
+            if covering.is_empty() || !order.may_rest() {
+                continue;
+            }
+            let (id, mut is_listed) = (order.id?, false);
+            for record in covering {
+                is_listed = is_listed || record.listed().await.ids.contains(&id);
+            }
+            if !is_listed {
+                missed.push(Missed { id, market });
+            }
+        }
+        Some(missed)
+    }
+
+    /// Its call is over. `may_rest` is the call's error, if that leaves an order unaccounted for.
+    pub fn finish(&self, may_rest: Option<&Error>) {
+        if may_rest.is_some() {
+            self.owner.in_doubt.add(&self.request);
+        }
+        let is_orphan = lock(&self.is_orphan);
+        _ = self.end.set(End {
+            at: Ticket::next(),
+            problem: may_rest
+                .map(|error| format!("{}, whose caller had gone: {error}", self.name())),
+        });
+        if *is_orphan {
+            if let Some(error) = may_rest.filter(|_| self.is_covered()) {
+                tracing::error!(%error, "an order that a cancel-all covers may still rest");
+            }
+            lock(&self.owner.orphans).prune();
+        }
+    }
+
+    /// Its call was dropped. That matters only if it was running on for a caller who had gone.
+    pub fn abandon(&self) {
+        if *lock(&self.is_orphan) {
+            let why = "its tokio runtime shut down";
+            self.finish(Some(&Error::new(ErrorKind::Transport, why)));
+        } else {
+            self.finish(None);
+        }
+    }
+
+    /// How to find its orders at the exchange.
+    fn name(&self) -> String {
+        let name = |part: &Requested<'_>| match &part.client_id {
+            Some(id) => format!("{id:?} in {}", part.market_id),
+            None => format!("one in {}", part.market_id),
+        };
+        let mut names = Vec::from_iter(requested(&self.request).iter().flatten().map(name));
+        names.dedup();
+        format!("an earlier order may rest ({})", names.join(", "))
+    }
+}
+
+impl Guard for WatchedOrder {
+    fn check(&self) -> Result<(), Error> {
+        match self.is_covered() {
+            true => Err(superseded()),
+            false => Ok(()),
+        }
+    }
+
+    fn caller_left(self: Arc<Self>) {
+        self.owner.in_doubt.add(&self.request);
+        let mut is_orphan = lock(&self.is_orphan);
+        *is_orphan = true;
+        let mut orphans = lock(&self.owner.orphans);
+        orphans.orders.push(self.clone());
+        orphans.prune();
+    }
+}
+
+pub(crate) fn superseded() -> Error {
+    Error::new(
+        ErrorKind::Superseded,
+        "a cancel-all was made while this order was waiting",
+    )
+}

@@ -1,0 +1,162 @@
+//! The calls that need more than the send loop: orders, and the cancel-alls that they must not outlive.
+
+use std::{pin::pin, sync::Arc, time::Duration};
+
+use futures_util::future::{Either, join_all, select};
+use nexusgen_client::{
+    Error, ErrorKind, Outcome, Request, StatusCode,
+    call::Reply,
+    limit::Ticket,
+    send::{Departure, Started},
+};
+
+use crate::{
+    Operations,
+    batcher::Batcher,
+    cancel_all::{CancelAll, CancelAlls, Missed, WatchedOrder, superseded},
+    gateway::Gateway,
+};
+
+/// Cleaning up must go on however little the user's own calls are willing to wait.
+const CLEAN_UP_WAIT: Duration = Duration::from_secs(60);
+
+pub(crate) struct Trading {
+    pub gateway: Arc<Gateway>,
+    pub cancel_alls: Arc<CancelAlls>,
+    pub batcher: Option<Arc<Batcher>>,
+}
+
+impl Trading {
+    pub fn start_cancel_all(self: Arc<Self>, request: Request, ticket: Ticket) -> Started {
+        let departure = self.gateway.departure(&request, None);
+        let kept = departure.clone();
+        let work = async move {
+            // It does the work of the cancels that wait before it.
+            let mut call = self.gateway.prepare(&request, ticket.ahead(), &departure)?;
+            let subaccount = self.gateway.keyring.subaccount;
+            let cancel_all = CancelAll::begin(&self.cancel_alls, subaccount, &request, ticket);
+            call.authorizer.signed = Some(&cancel_all.signed);
+            let reply = call.send().await?;
+            match cancel_all.confirm(&reply.body).await {
+                Ok(()) => Ok(reply),
+                Err(error) => Err(error.with_reply(reply, None)),
+            }
+        };
+        Started {
+            work: Box::pin(work),
+            departure: kept,
+        }
+    }
+
+    pub fn start_order(self: Arc<Self>, request: Request, ticket: Ticket) -> Started {
+        let subaccount = self.gateway.keyring.subaccount;
+        let order = WatchedOrder::new(&self.cancel_alls, subaccount, request, ticket);
+        let departure = self.gateway.departure(&order.request, Some(order.clone()));
+        let kept = departure.clone();
+        let work = async move {
+            let mut unfinished = Unfinished(Some(&order));
+            let mut result = self.place(&order, &departure).await;
+            if let Ok(reply) = &result
+                && order.is_covered()
+                && let Err(error) = Box::pin(self.cancel_missed(&order, reply)).await
+            {
+                result = Err(error.with_reply(reply.clone(), None));
+            }
+            let is_placed =
+                |it: &&Error| matches!(it.outcome(), Outcome::Unknown | Outcome::Accepted);
+            unfinished.0.take();
+            order.finish(result.as_ref().err().filter(is_placed));
+            result
+        };
+        Started {
+            work: Box::pin(work),
+            departure: kept,
+        }
+    }
+
+    /// Sends an order, unless a cancel-all comes first.
+    async fn place(
+        &self,
+        order: &Arc<WatchedOrder>,
+        departure: &Arc<Departure>,
+    ) -> Result<Reply, Error> {
+        let mut call = (self.gateway).prepare(&order.request, order.ticket, departure)?;
+        call.authorizer.signed = Some(&order.signed);
+        let is_resent = || self.cancel_alls.in_doubt.has(&order.request);
+        let batcher = (self.batcher.as_ref()).filter(|it| it.takes(&call) && !is_resent());
+        let sending = pin!(match batcher {
+            Some(batcher) => Either::Left(batcher.send(&call, order)),
+            None => Either::Right(call.send()),
+        });
+        let result = match select(sending, pin!(order.covered())).await {
+            Either::Left((result, _)) => result,
+            Either::Right(_) if departure.withhold() => Err(superseded()),
+            Either::Right((_, written)) => written.await,
+        };
+        result.map_err(|error| {
+            // Those are what would have been tried again.
+            let was_turned_away = error.outcome() == Outcome::NeverSent
+                || error.kind() == ErrorKind::RateLimited
+                || error.status() == Some(StatusCode::UNAUTHORIZED);
+            if was_turned_away && order.is_covered() {
+                superseded().with_outcome(match departure.was_ever_written() {
+                    true => Outcome::Refused,
+                    false => Outcome::NeverSent,
+                })
+            } else if error.status() == Some(StatusCode::CONFLICT) {
+                // The order exists already, and may have filled.
+                error.with_outcome(Outcome::Unknown)
+            } else {
+                error
+            }
+        })
+    }
+
+    /// Cancels whatever of an order reached the server after a cancel-all that was made later.
+    async fn cancel_missed(&self, order: &WatchedOrder, reply: &Reply) -> Result<(), Error> {
+        let may_rest = |why: &str| {
+            let why = format!("it arrived after a later cancel-all and may still rest: {why}");
+            Error::new(ErrorKind::OrderMayRest, why).with_outcome(Outcome::Accepted)
+        };
+        let missed = order.missed(&reply.body).await;
+        let missed = missed.ok_or_else(|| may_rest("its reply does not say which order it is"))?;
+        let results = join_all(missed.iter().map(|missed| self.cancel(missed))).await;
+        let failures =
+            (missed.iter().zip(results)).filter_map(|(Missed { id, market }, result)| {
+                let error = result.err()?;
+                (error.status() != Some(StatusCode::NOT_FOUND))
+                    .then(|| format!("order {id} in {market} could not be cancelled: {error}"))
+            });
+        match Vec::from_iter(failures).join("; ") {
+            failures if failures.is_empty() => Ok(()),
+            failures => Err(may_rest(&failures)),
+        }
+    }
+
+    async fn cancel(&self, Missed { id, market }: &Missed) -> Result<Reply, Error> {
+        let operation = self.gateway.api.operations.cancel_order;
+        let operation = Operations::require(operation, "cancels an order by id")?;
+        let (list, _) = operation.path.rsplit_once('{').unwrap_or_default();
+        let query = (form_urlencoded::Serializer::new(String::new()))
+            .append_pair("market_id", market)
+            .finish();
+        let request = Request {
+            path: format!("{list}{id}"),
+            query,
+            max_wait: Some(CLEAN_UP_WAIT),
+            ..Request::new(operation)
+        };
+        self.gateway.clone().call(request).await
+    }
+}
+
+/// Tells a cancel-all that waits for an order that no answer will come, if the order's runtime shuts down under it.
+struct Unfinished<'a>(Option<&'a WatchedOrder>);
+
+impl Drop for Unfinished<'_> {
+    fn drop(&mut self) {
+        if let Some(order) = self.0 {
+            order.abandon();
+        }
+    }
+}
