@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::load::Text;
-use crate::pins::check_format;
+use crate::load::pins::check_format;
 use crate::settings::{Rename, Select, Settings, TypeMappings};
 
 /// Keys are only ever added. This rises if one has to change its meaning; a file without it is format 1.

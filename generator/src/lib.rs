@@ -40,7 +40,6 @@ mod nexus;
 pub mod normalise;
 pub mod overlay;
 mod package;
-mod pins;
 pub mod settings;
 mod write;
 

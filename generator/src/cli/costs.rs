@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::terminal::{self, BOLD};
-use super::{Input, Verdict};
+use super::project::Input;
+use super::terminal::{self, BOLD, Verdict};
 use crate::diagnostic::{Diagnostics, OneLine};
 use crate::ir::{Api, Operation};
 use crate::nexus::tiers::Tier;

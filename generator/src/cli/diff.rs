@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::terminal::{self, BOLD, RED, count};
-use super::{Verdict, fetch, specs_folder};
+use super::fetch;
+use super::project::specs_folder;
+use super::terminal::{self, BOLD, RED, Verdict, count};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, OneLine, Severity};
 use crate::diff::{Difference, compare};
 use crate::ir::Api;
+use crate::load::pins::Pins;
 use crate::load::{Loader, Text};
 use crate::lower::lower;
-use crate::pins::Pins;
 use crate::settings::Settings;
 
 pub(super) fn run(old: &Path, new: &Path, json: bool) -> Result<Verdict, Diagnostics> {

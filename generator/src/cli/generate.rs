@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
-use super::terminal::{self, BOLD, GREEN, RED, count};
-use super::{Input, Verdict};
+use super::project::Input;
+use super::terminal::{self, BOLD, GREEN, RED, Verdict, count};
 use crate::config::{Config, check_crate_name};
 use crate::diagnostic::{Diagnostics, Location, OneLine};
 use crate::write::{Change, Files};

@@ -5,14 +5,16 @@ use std::path::Path;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::{Verdict, fetch, specs_folder, terminal};
+use super::fetch;
+use super::project::specs_folder;
+use super::terminal::{self, Verdict};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, OneLine};
 use crate::generate::slug;
+use crate::load::pins::{self, Pin, Pins, Release};
 use crate::load::text::{hex, read_path};
 use crate::load::{Document, Loader, Text};
 use crate::nexus::releases::release_url;
 use crate::package::{bundled, resolve};
-use crate::pins::{self, Pin, Pins, Release};
 use crate::write;
 
 pub(super) fn run(source: &Path) -> Result<Verdict, Diagnostics> {

@@ -12,6 +12,13 @@ pub(super) const RED: Style = AnsiColor::Red.on_default().bold();
 pub(super) const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
+/// How a command ends when its input is good.
+pub(super) enum Verdict {
+    Fine,
+    /// The output is stale, or a difference is breaking.
+    NeedsAttention,
+}
+
 /// Writes a result to standard output. A reader that has seen enough, such as `head`, is no error.
 pub(super) fn print(text: &str) -> Result<(), Diagnostic> {
     let mut stdout = anstream::stdout();

@@ -8,6 +8,7 @@ mod print;
 mod reply;
 mod request;
 mod sockets;
+mod summary;
 pub mod types;
 
 use std::num::NonZero;

@@ -3,14 +3,14 @@
 mod body;
 mod cost;
 mod operation;
+mod parameter;
 mod response;
 pub mod types;
 
 pub use body::{Body, BodyForm, Counted, Encoding, Part, PartKind};
 pub use cost::{Bucket, Cost, Formula, Operator, Term};
-pub use operation::{
-    Method, Names, Operation, Output, Parameter, Place, Route, Scheme, SchemeKind, Style,
-};
+pub use operation::{Method, Names, Operation, Output, Route, Scheme, SchemeKind};
+pub use parameter::{Parameter, Place, Style};
 pub use response::{Pagination, Payload, Response, Status};
 
 /// A whole API.

@@ -1,5 +1,6 @@
 //! Reads JSON or YAML into one JSON tree.
 
+pub(crate) mod pins;
 pub(crate) mod text;
 pub(crate) mod tree;
 
@@ -10,7 +11,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
-use crate::pins::Pins;
+use pins::Pins;
 pub(crate) use text::Text;
 
 /// A file, read into a JSON tree.

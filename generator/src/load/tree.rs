@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqA
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
 
-use super::Text;
+use super::text::Text;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 
 /// How deep objects and lists may nest.

@@ -1,11 +1,11 @@
 //! Lowers request bodies.
 
+use super::markers::MARKER_PREFIX;
 use super::media::{Kind, Media, essence, is_json};
 use super::{Lowerer, description};
 use crate::ir::types::{Direction, Shape, Type, Types};
 use crate::ir::{Body, BodyForm, Cost, Counted, Encoding, Names, Place, Style};
 use crate::names::{self, Scope};
-use crate::nexus::MARKER_PREFIX;
 use crate::normalise::Node;
 
 impl<'a> Lowerer<'a, '_> {

@@ -1,69 +1,30 @@
 //! Reads the rate-limit markers.
 
 use super::formula;
+use super::markers::{MARKER_PREFIX, markers};
 use super::paths::Found;
 use crate::diagnostic::Diagnostics;
-use crate::ir::{Bucket, Cost, Scheme};
-use crate::nexus::{self, MARKER_PREFIX};
+use crate::ir::{Bucket, Cost, Method, Scheme};
+use crate::nexus::Vendor;
 use crate::normalise::Node;
-
-/// The markers of `node`, misspelt ones too: a missed marker would be a silent weight of 1.
-fn markers<'a>(node: &Node<'a>) -> impl Iterator<Item = (&'a str, Node<'a>)> + use<'a> {
-    let letters = |key: &'a str| {
-        key.chars()
-            .filter(char::is_ascii_alphabetic)
-            .map(|c| c.to_ascii_lowercase())
-    };
-    node.entries().filter(move |(key, _)| {
-        let mut key = letters(key);
-        letters(MARKER_PREFIX).all(|letter| key.next() == Some(letter))
-    })
-}
-
-pub(super) fn has_marker(operation: &Node<'_>) -> bool {
-    markers(operation).next().is_some()
-}
-
-/// Reports markers on something that is not an operation.
-pub(super) fn refuse_markers(node: &Node<'_>, diagnostics: &mut Diagnostics) {
-    for (key, marker) in markers(node) {
-        let message = format!("`{key}` has no meaning here");
-        diagnostics.error(
-            &marker.location,
-            message,
-            "put it on each operation that it applies to",
-        );
-    }
-}
-
-/// Reports markers that a slip of indentation has put inside a part of an operation.
-pub(super) fn refuse_nested_markers(operation: &Node<'_>, diagnostics: &mut Diagnostics) {
-    for key in ["parameters", "requestBody", "responses"] {
-        if let Some(part) = operation.get(key) {
-            refuse_markers(&part, diagnostics);
-            for inner in part.items().chain(part.entries().map(|(_, inner)| inner)) {
-                refuse_markers(&inner, diagnostics);
-            }
-        }
-    }
-}
 
 pub(super) fn lower(
     found: &Found<'_>,
     security: &[Vec<Scheme>],
-    nexus: bool,
+    vendor: Vendor,
     diagnostics: &mut Diagnostics,
 ) -> Cost {
+    let is_public = security.is_empty() || security.iter().any(Vec::is_empty);
+    let usual = if is_public {
+        Bucket::Ip
+    } else {
+        Bucket::Request
+    };
+    let own = vendor.unmarked_bucket(found.method, found.path);
     let mut cost = Cost {
-        weight: u32::from(!(nexus && nexus::is_free(found.method, found.path))),
+        weight: vendor.unmarked_weight(found.method, found.path),
         formula: None,
-        bucket: if nexus && nexus::is_login(found.method, found.path) {
-            Bucket::Login
-        } else if security.is_empty() || security.iter().any(Vec::is_empty) {
-            Bucket::Ip
-        } else {
-            Bucket::Request
-        },
+        bucket: own.unwrap_or(usual),
     };
     for (
         key,
@@ -94,7 +55,7 @@ pub(super) fn lower(
             },
             Some("class") => match value
                 .as_str()
-                .and_then(|class| nexus::bucket_of_class(class, found.method))
+                .and_then(|class| bucket_of_class(class, found.method))
             {
                 Some(bucket) => cost.bucket = bucket,
                 None => report(
@@ -118,4 +79,16 @@ pub(super) fn lower(
         cost.weight = constant.weight(0);
     }
     cost
+}
+
+/// The bucket that a class names. Orders and cancels share a class, and only the method parts them.
+fn bucket_of_class(class: &str, method: Method) -> Option<Bucket> {
+    match class {
+        "trading" if method == Method::Delete => Some(Bucket::Cancel),
+        "trading" => Some(Bucket::Order),
+        "key" | "owner" => Some(Bucket::Request),
+        _ => Bucket::ALL
+            .into_iter()
+            .find(|bucket| bucket.as_str() == class),
+    }
 }

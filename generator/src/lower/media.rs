@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Lowerer, expect_few, expect_object};
+use super::Lowerer;
+use super::expect::{expect_few, expect_object};
 use crate::ir::types::Direction;
 use crate::normalise::Node;
 

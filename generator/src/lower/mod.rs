@@ -2,7 +2,9 @@
 
 mod body;
 mod cost;
+mod expect;
 mod formula;
+mod markers;
 mod media;
 mod multipart;
 mod naming;
@@ -13,6 +15,7 @@ mod response;
 mod route;
 pub mod schema;
 mod security;
+mod selection;
 mod server;
 #[cfg(test)]
 mod tests;
@@ -20,41 +23,40 @@ mod tests;
 use crate::diagnostic::Diagnostics;
 use crate::ir::{Api, Network};
 use crate::load::Document;
-use crate::nexus;
+use crate::nexus::Vendor;
 use crate::normalise::{Node, Source};
 use crate::settings::Settings;
-use schema::Schemas;
-
-/// The most parameters, placeholders, media types, replies or security alternatives that one
-/// operation may have. Each becomes a link in a chain of calls or is compared with the others.
-const MAX_ENTRIES: usize = 2000;
+use expect::expect_object;
+use schema::{Options, Schemas};
 
 /// Lowers `document`. The result is fit to emit only if no error was reported.
 pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnostics) -> Api {
     let source = Source::new(document);
     let root = source.root();
     let found = paths::operations(&source, diagnostics);
-    let metered = found.iter().any(|found| cost::has_marker(&found.node));
-    let nexus = nexus::is_nexus(&root, metered);
-    if nexus && !metered {
-        let message =
-            "this Nexus document has no rate-limit markers, so calls are not paced by default";
-        let help = "use release 0.8.1 or later, or set limits with `ClientBuilder::limit`";
-        diagnostics.warning(&root.location, message, help);
+    let vendor = Vendor::of(&root);
+    let metered = found.iter().any(|found| markers::has_marker(&found.node));
+    if !metered {
+        vendor.note_unmetered(&root, diagnostics);
     }
-    cost::refuse_markers(&root, diagnostics);
-    let (networks, servers) = match nexus {
-        true => (nexus::networks::lower(&root, diagnostics), Vec::new()),
-        false => (Vec::new(), server::lower(&root, diagnostics)),
+    markers::refuse_markers(&root, diagnostics);
+    let networks = vendor.networks(&root, diagnostics);
+    let servers = match networks.is_empty() {
+        true => server::lower(&root, diagnostics),
+        false => Vec::new(),
     };
     let (named, methods) = naming::name_operations(found, settings, diagnostics);
-    let selected = paths::select(named, settings, diagnostics);
+    let selected = selection::select(named, settings, diagnostics);
 
+    let options = Options {
+        exact_decimals: vendor.has_exact_decimals(),
+        secrets: vendor.secret_properties(),
+    };
     let mut lowerer = Lowerer {
         source: &source,
-        schemas: Schemas::new(&source, settings, nexus::schema_options(nexus)),
+        schemas: Schemas::new(&source, settings, options),
         diagnostics,
-        nexus,
+        vendor,
         networks: &networks,
         servers: &servers,
         methods,
@@ -72,7 +74,7 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         docs: info("description").unwrap_or_default().to_owned(),
         sha256: document.sha256.clone(),
         overlay_sha256: document.overlay_sha256.clone(),
-        nexus,
+        nexus: vendor.is_nexus(),
         metered,
         networks,
         servers,
@@ -86,7 +88,7 @@ struct Lowerer<'a, 'r> {
     source: &'a Source<'a>,
     schemas: Schemas<'a>,
     diagnostics: &'r mut Diagnostics,
-    nexus: bool,
+    vendor: Vendor,
     networks: &'r [Network],
     servers: &'r [String],
     /// The methods of `Client`.
@@ -110,45 +112,6 @@ impl<'a> Lowerer<'a, '_> {
         }
         value.as_bool()
     }
-}
-
-fn expect_object<'a>(node: Node<'a>, diagnostics: &mut Diagnostics) -> Option<Node<'a>> {
-    if !node.value.is_object() {
-        diagnostics.error(
-            &node.location,
-            "this must be an object",
-            "check its indentation and brackets",
-        );
-        return None;
-    }
-    Some(node)
-}
-
-/// `node`, unless it has more than [`MAX_ENTRIES`] items or entries.
-fn expect_few<'a>(node: Node<'a>, diagnostics: &mut Diagnostics) -> Option<Node<'a>> {
-    let entries = node.value.as_object().map(serde_json::Map::len);
-    if entries.or(node.value.as_array().map(Vec::len)) > Some(MAX_ENTRIES) {
-        let message = format!("this has more entries than the limit of {MAX_ENTRIES}");
-        diagnostics.error(
-            &node.location,
-            message,
-            "remove those that you do not use, with an overlay",
-        );
-        return None;
-    }
-    Some(node)
-}
-
-fn expect_list<'a>(node: Node<'a>, diagnostics: &mut Diagnostics) -> Option<Node<'a>> {
-    if !node.value.is_array() {
-        diagnostics.error(
-            &node.location,
-            "this must be a list",
-            "put it in `[ ]`, or `-` before each entry",
-        );
-        return None;
-    }
-    expect_few(node, diagnostics)
 }
 
 /// A `description`, which the reference to a component may replace.

@@ -1,7 +1,8 @@
 //! Works out the parts of a multipart body.
 
+use super::Lowerer;
+use super::expect::MAX_ENTRIES;
 use super::media::{Media, essence, is_json};
-use super::{Lowerer, MAX_ENTRIES};
 use crate::ir::types::{Access, Field, Shape, Type, Types};
 use crate::ir::{Encoding, Part, PartKind};
 

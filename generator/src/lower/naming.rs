@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::paths::{Found, expect_among};
+use super::expect::expect_among;
+use super::paths::Found;
 use crate::diagnostic::Diagnostics;
 use crate::ir::Names;
 use crate::names::{self, Scope};

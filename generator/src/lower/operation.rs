@@ -25,9 +25,9 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn operation(&mut self, Named { found, id, names }: Named<'a>) -> Operation {
         let node = &found.node;
         note_incoming(node, "callbacks", self.diagnostics);
-        let socket = self.nexus && nexus::is_socket(found.method, found.path);
+        let socket = self.vendor.is_socket(found.method, found.path);
         let security = self.security(node);
-        let cost = cost::lower(&found, &security, self.nexus, self.diagnostics);
+        let cost = cost::lower(&found, &security, self.vendor, self.diagnostics);
         let (mut route, placeholders) = route::lower(&found, self.diagnostics);
         let mut parameters = self.parameters(&found, &names.call, &placeholders, &security);
         route::drop_repeated_query(&mut route, &parameters);
@@ -68,10 +68,7 @@ impl<'a> Lowerer<'a, '_> {
                 .is_some_and(|value| value == true),
             cost,
             security,
-            networks: match self.nexus {
-                true => nexus::networks::availability(node, self.networks, self.diagnostics),
-                false => Vec::new(),
-            },
+            networks: nexus::networks::availability(node, self.networks, self.diagnostics),
             servers: self.own_servers(&found),
             parameters,
             body,
@@ -90,7 +87,11 @@ impl<'a> Lowerer<'a, '_> {
 
     /// The servers of an operation that is not served where the others are.
     fn own_servers(&mut self, found: &Found<'a>) -> Vec<String> {
-        let Some(holder) = found.with_servers.as_ref().filter(|_| !self.nexus) else {
+        let Some(holder) = found
+            .with_servers
+            .as_ref()
+            .filter(|_| self.networks.is_empty())
+        else {
             return Vec::new();
         };
         let servers = server::lower(holder, self.diagnostics);

@@ -4,10 +4,11 @@ use openapiv3::{PathStyle, QueryStyle};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::expect::expect_list;
 use super::media::{Kind, Media};
 use super::paths::Found;
 use super::route::Placeholder;
-use super::{Lowerer, description, expect_list};
+use super::{Lowerer, description};
 use crate::ir::types::{Direction, Shape, Type};
 use crate::ir::{Parameter, Place, Scheme, SchemeKind, Style};
 use crate::normalise::Node;

@@ -1,11 +1,10 @@
-//! Finds a document's operations, and picks those that the settings ask for.
+//! Finds a document's operations.
 
-use super::naming::Named;
-use super::{cost, expect_object};
-use crate::diagnostic::{Diagnostics, Location, closest};
+use super::expect::expect_object;
+use super::markers;
+use crate::diagnostic::{Diagnostics, Location};
 use crate::ir::Method;
 use crate::normalise::{Node, Source};
-use crate::settings::Settings;
 
 /// An operation as the document has it.
 pub(super) struct Found<'a> {
@@ -36,7 +35,7 @@ pub(super) fn operations<'a>(
         .get("paths")
         .and_then(|paths| expect_object(paths, diagnostics));
     if let Some(paths) = &paths {
-        cost::refuse_markers(paths, diagnostics);
+        markers::refuse_markers(paths, diagnostics);
     }
     let mut found = Vec::new();
     for (path, written) in paths.iter().flat_map(Node::entries) {
@@ -56,8 +55,8 @@ pub(super) fn operations<'a>(
                 .into_iter()
                 .find(|item| item.get(key).is_some())
         };
-        cost::refuse_markers(&written, diagnostics);
-        cost::refuse_markers(&resolved, diagnostics);
+        markers::refuse_markers(&written, diagnostics);
+        markers::refuse_markers(&resolved, diagnostics);
         for (key, node) in written.entries().chain(inherited) {
             let Some(method) = method(key, &node.location, diagnostics) else {
                 continue;
@@ -69,7 +68,7 @@ pub(super) fn operations<'a>(
             else {
                 continue;
             };
-            cost::refuse_nested_markers(&node, diagnostics);
+            markers::refuse_nested_markers(&node, diagnostics);
             found.push(Found {
                 path,
                 method,
@@ -130,56 +129,5 @@ pub(super) fn note_incoming(parent: &Node<'_>, key: &str, diagnostics: &mut Diag
         let message = format!("{key} are requests that the server makes, so they get no methods");
         let help = "receive them with a server of your own; schemas under `components` have types";
         diagnostics.warning(&node.location, message, help);
-    }
-}
-
-/// The operations that the settings select.
-pub(super) fn select<'a>(
-    mut operations: Vec<Named<'a>>,
-    settings: &Settings,
-    diagnostics: &mut Diagnostics,
-) -> Vec<Named<'a>> {
-    let select = &settings.select;
-    let at = settings.origin.join("select");
-    for (index, id) in select.operations.iter().enumerate() {
-        let ids = operations.iter().map(|named| named.id.as_str());
-        expect_among(
-            id,
-            "operation",
-            ids,
-            &at.join("operations").join(index),
-            diagnostics,
-        );
-    }
-    for (index, tag) in select.tags.iter().enumerate() {
-        let tags = operations.iter().flat_map(|named| named.found.tags());
-        expect_among(tag, "tag", tags, &at.join("tags").join(index), diagnostics);
-    }
-    operations.retain(|named| {
-        select.is_everything()
-            || select.operations.contains(&named.id)
-            || named
-                .found
-                .tags()
-                .any(|tag| select.tags.iter().any(|chosen| chosen == tag))
-    });
-    operations
-}
-
-/// Reports a name in the settings that the document does not have.
-pub(super) fn expect_among<'a>(
-    name: &str,
-    what: &str,
-    known: impl Iterator<Item = &'a str>,
-    at: &Location,
-    diagnostics: &mut Diagnostics,
-) {
-    let known: Vec<&str> = known.collect();
-    if !known.contains(&name) {
-        let help = match closest(name, known) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => "remove it, or spell it as the document does".to_owned(),
-        };
-        diagnostics.error(at, format!("the document has no {what} `{name}`"), help);
     }
 }

@@ -4,13 +4,14 @@ use openapiv3::StatusCode;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
+use super::expect::{expect_few, expect_object};
 use super::media::{Kind, Media, essence};
 use super::paths::Found;
-use super::{Lowerer, description, expect_few, expect_object};
+use super::{Lowerer, description};
 use crate::ir::types::{Direction, Type};
 use crate::ir::{Method, Payload, Response, Status};
+use crate::names;
 use crate::normalise::Node;
-use crate::{names, nexus};
 
 /// The replies of an operation.
 #[derive(Default)]
@@ -80,9 +81,8 @@ impl<'a> Lowerer<'a, '_> {
                 (None, None) => self.no_content(&node, is_bodiless),
             };
             schemas_seen.extend(schema.map(|schema| (schema.value, payload.clone())));
-            if self.nexus
-                && is_success
-                && nexus::has_secret_reply(found.method, found.path)
+            if is_success
+                && self.vendor.has_secret_reply(found.method, found.path)
                 && self.is_loose(&payload)
             {
                 payload = Payload::SecretJson;
@@ -104,8 +104,7 @@ impl<'a> Lowerer<'a, '_> {
                 replies.envelope = replies.envelope.or(envelope.map(str::to_owned));
                 let headers = node.get("headers");
                 let mut names = headers.iter().flat_map(Node::entries).map(|(name, _)| name);
-                replies.has_cursor_header |=
-                    self.nexus && names.any(|name| name.eq_ignore_ascii_case(nexus::CURSOR_HEADER));
+                replies.has_cursor_header |= names.any(|name| self.vendor.is_cursor_header(name));
                 replies.successes.push(response.clone());
             }
             if first_digit(status) != Some(2) {

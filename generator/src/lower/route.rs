@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::MAX_ENTRIES;
+use super::expect::MAX_ENTRIES;
 use super::paths::Found;
 use crate::diagnostic::Diagnostics;
 use crate::ir::{Parameter, Place, Route};

@@ -3,10 +3,10 @@
 use openapiv3::APIKeyLocation;
 use serde::Deserialize;
 
-use super::{Lowerer, expect_list, expect_object};
+use super::Lowerer;
+use super::expect::{expect_list, expect_object};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::ir::{Place, Scheme, SchemeKind};
-use crate::nexus;
 use crate::normalise::Node;
 
 impl<'a> Lowerer<'a, '_> {
@@ -36,7 +36,8 @@ impl<'a> Lowerer<'a, '_> {
             }
         }
         // Frameworks leave stale defaults behind, and an operation that needs a credential says so.
-        let is_stale_default = operation.get("security").is_none() && !self.nexus;
+        let is_stale_default =
+            operation.get("security").is_none() && self.vendor.may_have_stale_security();
         let passed_over = match alternatives.is_empty() {
             false => Some(", so this alternative is left out"),
             true => {
@@ -55,7 +56,7 @@ impl<'a> Lowerer<'a, '_> {
 
     /// How a scheme is sent, or `None` if it adds nothing to a request.
     fn scheme(&mut self, name: &str, mention: &Node<'a>) -> Result<Option<SchemeKind>, Diagnostic> {
-        if let Some(kind) = nexus::scheme(name).filter(|_| self.nexus) {
+        if let Some(kind) = self.vendor.scheme(name) {
             return Ok(Some(kind));
         }
         let components = self.source.root().get("components");

@@ -1,5 +1,6 @@
 //! Costs, and the problems that lowering an operation reports.
 
+use super::expect::MAX_ENTRIES;
 use super::lower;
 use crate::diagnostic::{Diagnostics, Severity::*};
 use crate::ir::{Api, Bucket::*};
@@ -81,6 +82,32 @@ fn costs_follow_the_markers_and_the_route() {
         let cost = &api.operations[0].cost;
         assert_eq!((cost.weight, cost.bucket), want, "{paths}");
         assert_eq!(diagnostics.to_string(), "", "{paths}");
+    }
+}
+
+#[test]
+fn only_its_networks_or_its_title_and_hosts_make_a_document_nexus() {
+    let servers = |urls: &[&str]| {
+        let listed = urls.iter().map(|url| format!("{{url: '{url}'}},"));
+        format!("servers: [{}]", listed.collect::<String>())
+    };
+    let (local, other) = ("http://localhost:9090", "https://nexus.xyz.example/v1");
+    for (title, more, nexus) in [
+        ("Ferry", servers(&[]), false),
+        ("Ferry", servers(&["https://api.nexus.xyz"]), false),
+        ("Ferry", "x-nexus-networks: {networks: {}}".to_owned(), true),
+        (NEXUS, servers(&[]), true),
+        (NEXUS, servers(&[local, "/v1"]), true),
+        (NEXUS, servers(&[other, "https://api.nexus.xyz"]), true),
+        ("Nexus Exchange Rates", servers(&[other, local]), false),
+    ] {
+        let text = format!(
+            "{{openapi: 3.1.0, info: {{title: {title}}}, {more}, paths: {{/a: {{get: {{x-nexus-rate-limit-weight: 2}}}}}}}}"
+        );
+        let document = Document::parse("api.yaml", &text).unwrap();
+        let api = lower(&document, &Settings::default(), &mut Diagnostics::default());
+        let got = (api.nexus, !api.networks.is_empty(), api.metered);
+        assert_eq!(got, (nexus, nexus, true), "{text}");
     }
 }
 
@@ -360,7 +387,7 @@ fn only_a_nexus_document_needs_markers_and_its_default_scheme() {
 
 #[test]
 fn an_operation_at_the_limits_is_emitted_and_one_past_them_is_refused() {
-    for count in [super::MAX_ENTRIES, super::MAX_ENTRIES + 1] {
+    for count in [MAX_ENTRIES, MAX_ENTRIES + 1] {
         let each = |entry: fn(usize) -> String| (0..count).map(entry).collect::<String>();
         let placeholders = each(|n| format!("/{{p{n}}}"));
         let shared = each(|n| format!("{{name: h{n}, in: header, required: true}},"));
@@ -373,7 +400,7 @@ fn an_operation_at_the_limits_is_emitted_and_one_past_them_is_refused() {
             .iter()
             .filter(|found| found.severity == Error)
             .count();
-        if count > super::MAX_ENTRIES {
+        if count > MAX_ENTRIES {
             assert_eq!(errors, 3);
         } else {
             let files = crate::emit::emit(&api, crate::emit::Layout::Crate);

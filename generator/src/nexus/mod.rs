@@ -6,13 +6,12 @@ pub(crate) mod releases;
 #[cfg(feature = "cli")]
 pub(crate) mod tiers;
 
+use crate::diagnostic::Diagnostics;
 use crate::ir::types::{Type, Types};
-use crate::ir::{Bucket, Method, Operation, Output, Pagination, Payload, Place, SchemeKind};
-use crate::lower::schema::Options;
+use crate::ir::{
+    Bucket, Method, Network, Operation, Output, Pagination, Payload, Place, SchemeKind,
+};
 use crate::normalise::Node;
-
-/// What the names of the rate-limit extensions start with.
-pub(crate) const MARKER_PREFIX: &str = "x-nexus-rate-limit-";
 
 /// Routes whose reply to a `POST` holds a credential.
 const SECRET_REPLIES: [&str; 4] = ["/auth/login", "/keys", "/ws/token", "/ws-tokens"];
@@ -25,74 +24,115 @@ const SECRET_PROPERTIES: &[(&str, &str)] = &[
     ("LoginRequest", "signature"),
 ];
 
-/// Whether a document is one of Nexus's. Releases before 0.7.3 show it only by their title.
-pub(crate) fn is_nexus(root: &Node<'_>, metered: bool) -> bool {
-    let title = root.get("info").and_then(|info| info.text("title"));
-    metered
-        || root.get(networks::KEY).is_some()
-        || title.is_some_and(|title| title.starts_with("Nexus Exchange"))
-}
-
-/// How schemas are read.
-pub(crate) fn schema_options(nexus: bool) -> Options {
-    Options {
-        exact_decimals: nexus,
-        secrets: if nexus { SECRET_PROPERTIES } else { &[] },
-    }
-}
-
-/// A path without the prefix under which Nexus serves a twin of it.
-fn bare(path: &str) -> &str {
-    path.strip_prefix("/api/v1").unwrap_or(path)
-}
-
-/// The bucket that a class names. Orders and cancels share a class, and only the method parts them.
-pub(crate) fn bucket_of_class(class: &str, method: Method) -> Option<Bucket> {
-    match class {
-        "trading" if method == Method::Delete => Some(Bucket::Cancel),
-        "trading" => Some(Bucket::Order),
-        "key" | "owner" => Some(Bucket::Request),
-        _ => Bucket::ALL
-            .into_iter()
-            .find(|bucket| bucket.as_str() == class),
-    }
-}
-
-/// Whether this is the login, which has a bucket of its own and no marker.
-pub(crate) fn is_login(method: Method, path: &str) -> bool {
-    (method, bare(path)) == (Method::Post, "/auth/login")
-}
-
-/// Whether this is the rate-limit status call, which is free and has no marker.
-pub(crate) fn is_free(method: Method, path: &str) -> bool {
-    (method, bare(path)) == (Method::Get, "/account/rate-limit")
-}
-
-/// Whether this is one of the two sockets that the runtime opens.
-pub(crate) fn is_socket(method: Method, path: &str) -> bool {
-    method == Method::Get && matches!(bare(path), "/ws" | "/stream")
-}
-
-/// Whether the reply holds a credential.
-pub(crate) fn has_secret_reply(method: Method, path: &str) -> bool {
-    method == Method::Post && SECRET_REPLIES.contains(&bare(path))
-}
-
-/// What a security scheme means, where that is more than its definition says.
-pub(crate) fn scheme(name: &str) -> Option<SchemeKind> {
-    match name {
-        "hmacAuth" => Some(SchemeKind::Hmac),
-        "agentAuth" => Some(SchemeKind::Agent),
-        "walletSignature" => Some(SchemeKind::Wallet),
-        "adminAuth" => Some(SchemeKind::Admin),
-        _ => None,
-    }
-}
-
 /// The reply header that gives the next page's cursor.
-pub(crate) const CURSOR_HEADER: &str = "x-next-cursor";
+const CURSOR_HEADER: &str = "x-next-cursor";
 
-/// How to page an operation whose reply declares [`CURSOR_HEADER`], if it takes a cursor and gives a list.
+/// Whose API a document describes. Each method answers for both, so that lowering never asks which.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Vendor {
+    Nexus,
+    Other,
+}
+
+impl Vendor {
+    /// Nexus's documents list its networks. Releases before 0.7.3 have only their title and `servers`
+    /// to show it. A weight says nothing, since any API may have them.
+    pub fn of(root: &Node<'_>) -> Self {
+        let title = root.get("info").and_then(|info| info.text("title"));
+        let has_title = title.is_some_and(|title| title.starts_with("Nexus Exchange"));
+        match root.get(networks::KEY).is_some() || (has_title && !networks::is_elsewhere(root)) {
+            true => Self::Nexus,
+            false => Self::Other,
+        }
+    }
+
+    pub fn is_nexus(self) -> bool {
+        self == Self::Nexus
+    }
+
+    /// The networks that take the place of every `servers` in the document, or none.
+    pub fn networks(self, root: &Node<'_>, diagnostics: &mut Diagnostics) -> Vec<Network> {
+        match self {
+            Self::Nexus => networks::lower(root, diagnostics),
+            Self::Other => Vec::new(),
+        }
+    }
+
+    /// Says what follows from a document with no rate-limit markers.
+    pub fn note_unmetered(self, root: &Node<'_>, diagnostics: &mut Diagnostics) {
+        if self.is_nexus() {
+            diagnostics.warning(
+                &root.location,
+                "this Nexus document has no rate-limit markers, so calls are not paced by default",
+                "use release 0.8.1 or later, or set limits with `ClientBuilder::limit`",
+            );
+        }
+    }
+
+    /// Whether every number and decimal string of the server fits a `rust_decimal`.
+    pub fn has_exact_decimals(self) -> bool {
+        self.is_nexus()
+    }
+
+    /// Properties that hold a credential, each after the name of its schema.
+    pub fn secret_properties(self) -> &'static [(&'static str, &'static str)] {
+        match self {
+            Self::Nexus => SECRET_PROPERTIES,
+            Self::Other => &[],
+        }
+    }
+
+    /// The weight of an operation that has no marker. The rate-limit status is free.
+    pub fn unmarked_weight(self, method: Method, path: &str) -> u32 {
+        u32::from(!self.is_route(method, path, Method::Get, &["/account/rate-limit"]))
+    }
+
+    /// The bucket of an operation that has one of its own and no marker: the login.
+    pub fn unmarked_bucket(self, method: Method, path: &str) -> Option<Bucket> {
+        self.is_route(method, path, Method::Post, &["/auth/login"])
+            .then_some(Bucket::Login)
+    }
+
+    /// Whether this is one of the two sockets that the runtime opens.
+    pub fn is_socket(self, method: Method, path: &str) -> bool {
+        self.is_route(method, path, Method::Get, &["/ws", "/stream"])
+    }
+
+    /// Whether the reply holds a credential.
+    pub fn has_secret_reply(self, method: Method, path: &str) -> bool {
+        self.is_route(method, path, Method::Post, &SECRET_REPLIES)
+    }
+
+    /// Nexus serves a twin of most routes under `/api/v1`.
+    fn is_route(self, method: Method, path: &str, wanted: Method, paths: &[&str]) -> bool {
+        let bare = path.strip_prefix("/api/v1").unwrap_or(path);
+        self.is_nexus() && method == wanted && paths.contains(&bare)
+    }
+
+    /// What a security scheme means, where that is more than its definition says.
+    pub fn scheme(self, name: &str) -> Option<SchemeKind> {
+        match (self, name) {
+            (Self::Nexus, "hmacAuth") => Some(SchemeKind::Hmac),
+            (Self::Nexus, "agentAuth") => Some(SchemeKind::Agent),
+            (Self::Nexus, "walletSignature") => Some(SchemeKind::Wallet),
+            (Self::Nexus, "adminAuth") => Some(SchemeKind::Admin),
+            _ => None,
+        }
+    }
+
+    /// Whether the document's own `security` may name a scheme that does not exist, as frameworks
+    /// leave behind. For Nexus that would be an order with no signature.
+    pub fn may_have_stale_security(self) -> bool {
+        !self.is_nexus()
+    }
+
+    /// Whether a reply header of this name gives the next page's cursor.
+    pub fn is_cursor_header(self, name: &str) -> bool {
+        self.is_nexus() && name.eq_ignore_ascii_case(CURSOR_HEADER)
+    }
+}
+
+/// How to page an operation whose reply has the cursor header, if it takes a cursor and gives a list.
 pub(crate) fn pagination(operation: &Operation, types: &Types) -> Option<Pagination> {
     let parameter = "cursor";
     let mut parameters = operation.parameters.iter();

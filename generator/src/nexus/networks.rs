@@ -14,8 +14,25 @@ const KNOWN: [(&str, &str, bool); 3] = [
     ("local", "http://localhost:9090", false),
 ];
 
+/// Networks are compared with each other, and with every operation's list of them.
+const MAX_NETWORKS: usize = 100;
+
+/// Whether the document's `servers` name another's host, and none of Nexus's.
+pub(super) fn is_elsewhere(root: &Node<'_>) -> bool {
+    let servers = root.get("servers");
+    let hosts: Vec<String> = (servers.iter().flat_map(Node::items))
+        .filter_map(|server| {
+            let (_, rest) = server.text("url")?.split_once("//")?;
+            Some(rest.split(['/', ':']).next()?.to_ascii_lowercase())
+        })
+        .filter(|host| !matches!(host.as_str(), "localhost" | "127.0.0.1"))
+        .collect();
+    let is_nexus = |host: &String| host == "nexus.xyz" || host.ends_with(".nexus.xyz");
+    !hosts.is_empty() && !hosts.iter().any(is_nexus)
+}
+
 /// The known networks, as corrected and extended by the document.
-pub(crate) fn lower(root: &Node<'_>, diagnostics: &mut Diagnostics) -> Vec<Network> {
+pub(super) fn lower(root: &Node<'_>, diagnostics: &mut Diagnostics) -> Vec<Network> {
     let mut variants = Scope::default();
     let mut network = |name: &str, base_url: &str, real_funds| Network {
         name: name.to_owned(),
@@ -36,6 +53,12 @@ pub(crate) fn lower(root: &Node<'_>, diagnostics: &mut Diagnostics) -> Vec<Netwo
         return networks;
     };
     for (name, entry) in listed.entries() {
+        if networks.len() > MAX_NETWORKS {
+            let message = format!("there are more networks than the limit of {MAX_NETWORKS}");
+            let help = "remove those that you do not use, with an overlay";
+            diagnostics.error(&listed.location, message, help);
+            break;
+        }
         let is_url = |url: &&str| {
             let uri = url.parse::<http::Uri>();
             uri.is_ok_and(|uri| matches!(uri.scheme_str(), Some("http" | "https")))
@@ -63,7 +86,8 @@ pub(crate) fn availability(
     networks: &[Network],
     diagnostics: &mut Diagnostics,
 ) -> Vec<String> {
-    let Some(marker) = operation.get("x-nexus-network-availability") else {
+    let marker = operation.get("x-nexus-network-availability");
+    let Some(marker) = marker.filter(|_| !networks.is_empty()) else {
         return Vec::new();
     };
     let known = networks.iter().map(|network| network.name.as_str());

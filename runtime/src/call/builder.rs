@@ -7,7 +7,7 @@ use reqwest::header::{self, HeaderName, HeaderValue};
 use serde::Serialize;
 
 use super::finite::to_json;
-use super::style::{self, Escape, Style};
+use super::style::{self, Escape, Style, append};
 use super::{Items, Multipart, Pending, Reply, Undecodable};
 use crate::{BoxFuture, Bytes, Engine, Error, Operation, Request};
 
@@ -310,12 +310,4 @@ pub fn or_base_path(base_url: String, path: &str) -> String {
         }
         _ => base_url,
     }
-}
-
-/// Adds `piece` to a list of pieces, unless it is empty.
-pub(super) fn append(list: &mut String, separator: &str, piece: &str) {
-    if !list.is_empty() && !piece.is_empty() {
-        list.push_str(separator);
-    }
-    list.push_str(piece);
 }

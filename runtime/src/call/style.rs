@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::builder::append;
 use super::data::{Data, NO_VALUE};
 
 /// How a parameter is written. The examples show `id` as the list `[3, 4]`.
@@ -270,6 +269,14 @@ pub(super) fn form(styles: &[(&str, Style)], json: &str) -> Result<String, Strin
         );
     }
     Ok(out)
+}
+
+/// Adds `piece` to a list of pieces, unless it is empty.
+pub(super) fn append(list: &mut String, separator: &str, piece: &str) {
+    if !list.is_empty() && !piece.is_empty() {
+        list.push_str(separator);
+    }
+    list.push_str(piece);
 }
 
 #[cfg(test)]

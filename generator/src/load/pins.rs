@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::text::Text;
 use crate::diagnostic::{Diagnostic, Location};
-use crate::load::Text;
 
 /// The name of the file, in the folder of the files that it pins.
 pub(crate) const FILE_NAME: &str = "pins.toml";

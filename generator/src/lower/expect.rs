@@ -1,0 +1,65 @@
+//! Checks that a part of the input has the shape or the name that its place calls for.
+
+use crate::diagnostic::{Diagnostics, Location, closest};
+use crate::normalise::Node;
+
+/// The most parameters, placeholders, media types, replies or security alternatives that one
+/// operation may have. Each becomes a link in a chain of calls or is compared with the others.
+pub(super) const MAX_ENTRIES: usize = 2000;
+
+pub(super) fn expect_object<'a>(node: Node<'a>, diagnostics: &mut Diagnostics) -> Option<Node<'a>> {
+    if !node.value.is_object() {
+        diagnostics.error(
+            &node.location,
+            "this must be an object",
+            "check its indentation and brackets",
+        );
+        return None;
+    }
+    Some(node)
+}
+
+/// `node`, unless it has more than [`MAX_ENTRIES`] items or entries.
+pub(super) fn expect_few<'a>(node: Node<'a>, diagnostics: &mut Diagnostics) -> Option<Node<'a>> {
+    let entries = node.value.as_object().map(serde_json::Map::len);
+    if entries.or(node.value.as_array().map(Vec::len)) > Some(MAX_ENTRIES) {
+        let message = format!("this has more entries than the limit of {MAX_ENTRIES}");
+        diagnostics.error(
+            &node.location,
+            message,
+            "remove those that you do not use, with an overlay",
+        );
+        return None;
+    }
+    Some(node)
+}
+
+pub(super) fn expect_list<'a>(node: Node<'a>, diagnostics: &mut Diagnostics) -> Option<Node<'a>> {
+    if !node.value.is_array() {
+        diagnostics.error(
+            &node.location,
+            "this must be a list",
+            "put it in `[ ]`, or `-` before each entry",
+        );
+        return None;
+    }
+    expect_few(node, diagnostics)
+}
+
+/// Reports a name in the settings that the document does not have.
+pub(super) fn expect_among<'a>(
+    name: &str,
+    what: &str,
+    known: impl Iterator<Item = &'a str>,
+    at: &Location,
+    diagnostics: &mut Diagnostics,
+) {
+    let known: Vec<&str> = known.collect();
+    if !known.contains(&name) {
+        let help = match closest(name, known) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "remove it, or spell it as the document does".to_owned(),
+        };
+        diagnostics.error(at, format!("the document has no {what} `{name}`"), help);
+    }
+}

@@ -1,0 +1,39 @@
+//! Picks the operations that the settings ask for.
+
+use super::expect::expect_among;
+use super::naming::Named;
+use crate::diagnostic::Diagnostics;
+use crate::settings::Settings;
+
+/// The operations that the settings select.
+pub(super) fn select<'a>(
+    mut operations: Vec<Named<'a>>,
+    settings: &Settings,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Named<'a>> {
+    let select = &settings.select;
+    let at = settings.origin.join("select");
+    for (index, id) in select.operations.iter().enumerate() {
+        let ids = operations.iter().map(|named| named.id.as_str());
+        expect_among(
+            id,
+            "operation",
+            ids,
+            &at.join("operations").join(index),
+            diagnostics,
+        );
+    }
+    for (index, tag) in select.tags.iter().enumerate() {
+        let tags = operations.iter().flat_map(|named| named.found.tags());
+        expect_among(tag, "tag", tags, &at.join("tags").join(index), diagnostics);
+    }
+    operations.retain(|named| {
+        select.is_everything()
+            || select.operations.contains(&named.id)
+            || named
+                .found
+                .tags()
+                .any(|tag| select.tags.iter().any(|chosen| chosen == tag))
+    });
+    operations
+}
