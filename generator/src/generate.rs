@@ -9,11 +9,10 @@ use crate::config::{Config, Style, check_crate_name};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, OneLine};
 use crate::emit::{Layout, emit};
 use crate::ir::Api;
-use crate::load::Loader;
+use crate::load::{Document, Loader};
 use crate::lower::lower;
-use crate::overlay::{self, Origins};
-use crate::package;
 use crate::write::Files;
+use crate::{overlay, package};
 
 /// A client that is ready to be written.
 #[derive(Debug)]
@@ -107,30 +106,39 @@ impl Config {
     fn lower_with(&self, loader: &Loader) -> Result<(Api, Diagnostics), Diagnostics> {
         let mut found = Diagnostics::default();
         let settings = self.settings(&mut found);
-        let document = loader
-            .read(&self.spec)
-            .and_then(|mut document| Ok(document.expect_openapi().map(|()| document)?));
-        let mut document = document.map_err(|problems| found.extend(problems)).ok();
-        let mut origins = Origins::default();
-        for path in &self.overlays {
-            let applied = loader.read(path).and_then(|overlay| match &mut document {
-                Some(document) => overlay::apply(document, &overlay, &mut origins),
-                None => Ok(()),
-            });
-            found.extend(applied.err().into_iter().flatten());
-        }
+        let document = loader.read_openapi(&self.spec);
+        let document = document.map_err(|problems| found.extend(problems)).ok();
+        let overlays = self.read_overlays(loader, &mut found);
         let Some(mut document) = document else {
             return Err(found);
         };
+        let base = overlay::base::find(&self.overlays, &document, loader);
+        let base = base
+            .map_err(|problems| found.extend(problems))
+            .ok()
+            .flatten();
+        let applied = overlay::apply_all(&mut document, &overlays, base.as_ref());
+        found.extend(applied.failures.into_iter().chain(applied.conflicts));
         found.extend(document.expect_openapi().err());
         let mut found = found.into_result()?;
 
         let api = lower(&document, &settings, &mut found);
         let found: Diagnostics = found
             .into_iter()
-            .map(|diagnostic| origins.relocate(diagnostic))
+            .map(|diagnostic| applied.origins.relocate(diagnostic))
             .collect();
         Ok((api, found.into_result()?))
+    }
+
+    /// The overlays that can be read. The others are reported.
+    pub(crate) fn read_overlays(&self, loader: &Loader, found: &mut Diagnostics) -> Vec<Document> {
+        let read = |path: &PathBuf| {
+            loader
+                .read(path)
+                .map_err(|problems| found.extend(problems))
+                .ok()
+        };
+        self.overlays.iter().filter_map(read).collect()
     }
 }
 

@@ -1,45 +1,52 @@
 //! Applies OpenAPI Overlays 1.0 and 1.1.
 
-use std::collections::{BTreeMap, HashSet};
+pub(crate) mod base;
+mod conflict;
+mod origins;
+mod query;
 
 use serde_json::Value;
-use serde_json_path::{JsonPath, NormalizedPath, PathElement};
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Location, Pointer};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::load::tree::{MAX_DEPTH, VALUE_WEIGHT};
 use crate::load::{Document, is_minor_version};
+pub use origins::Origins;
+use query::{remove, select};
 
-/// The JSONPath parser backtracks, and takes exponential time over nested brackets.
-const MAX_QUERY_NESTING: usize = 8;
-const MAX_QUERY_BYTES: usize = 4096;
 /// The most that one overlay may add, since a `copy` of the root doubles the document.
 const MAX_ADDED_WEIGHT: usize = 8 << 20;
 
-/// Where the parts of a document that overlays put there were written.
-#[derive(Debug, Default)]
-pub struct Origins(BTreeMap<Location, Location>);
+/// What came of applying a client's overlays.
+#[derive(Default)]
+pub(crate) struct Applied {
+    pub origins: Origins,
+    /// The actions that failed.
+    pub failures: Diagnostics,
+    /// Where the overlays hide what the document says and their base did not.
+    pub conflicts: Diagnostics,
+}
 
-impl Origins {
-    /// Points a problem with an overlaid part at the overlay, since the document's file lacks that part.
-    pub fn relocate(&self, mut diagnostic: Diagnostic) -> Diagnostic {
-        let (at, pointer) = (&diagnostic.location, diagnostic.location.pointer.as_str());
-        let ends = pointer
-            .match_indices('/')
-            .map(|(end, _)| end)
-            .chain([pointer.len()]);
-        let written_at = ends.rev().find_map(|end| {
-            let origin = self.0.get(&at.at(Pointer::from_escaped(&pointer[..end])))?;
-            Some(origin.at(Pointer::from_escaped(format!(
-                "{}{}",
-                origin.pointer,
-                &pointer[end..]
-            ))))
-        });
-        if let Some(written_at) = written_at {
-            diagnostic.location = written_at;
-        }
-        diagnostic
+/// Applies `overlays` in order. `base` is the document that they were last checked against.
+pub(crate) fn apply_all(
+    document: &mut Document,
+    overlays: &[Document],
+    base: Option<&Document>,
+) -> Applied {
+    let base = base.filter(|base| base::is_superseded_by(base, document));
+    let before = base.map(|base| (base, document.tree.clone()));
+    let mut applied = Applied::default();
+    for overlay in overlays {
+        let failures = apply(document, overlay, &mut applied.origins).err();
+        applied.failures.extend(failures.into_iter().flatten());
     }
+    if let Some((base, before)) = before {
+        // An action that is written for the newer document alone may well fail on the base.
+        let mut base_overlaid = base.clone();
+        apply_all(&mut base_overlaid, overlays, None);
+        let trees = [&base.tree, &base_overlaid.tree, &before, &document.tree];
+        applied.conflicts = conflict::find(trees, &document.location, &applied.origins);
+    }
+    applied
 }
 
 /// Applies the actions of `overlay` in order, and reports all those that fail.
@@ -133,6 +140,8 @@ impl Editor<'_> {
                 );
             }
             (Some(Value::Bool(true)), ..) => {
+                let places = targets.iter().map(|gone| gone.locate(&document.location));
+                (self.origins.removed).extend(places.map(|place| (place, at.clone())));
                 remove(&mut document.tree, targets);
                 return Ok(());
             }
@@ -189,7 +198,7 @@ impl Editor<'_> {
             match target.find(&mut document.tree) {
                 Some(Value::Array(list)) if !value.is_array() => {
                     self.origins
-                        .0
+                        .written
                         .insert(place.join(list.len()), origin.clone());
                     list.push(value.clone());
                 }
@@ -218,7 +227,7 @@ impl Editor<'_> {
                         Some(node) => self.merge(node, value, place, origin)?,
                         None => {
                             object.insert(key.clone(), value.clone());
-                            self.origins.0.insert(place, origin);
+                            self.origins.written.insert(place, origin);
                         }
                     }
                 }
@@ -226,7 +235,7 @@ impl Editor<'_> {
             (Value::Array(list), Value::Array(items)) => {
                 for (index, item) in items.iter().enumerate() {
                     self.origins
-                        .0
+                        .written
                         .insert(place.join(list.len()), origin.join(index));
                     list.push(item.clone());
                 }
@@ -238,7 +247,7 @@ impl Editor<'_> {
             }
             (node, _) => {
                 *node = value.clone();
-                self.origins.0.insert(place, origin);
+                self.origins.written.insert(place, origin);
             }
         }
         Ok(())
@@ -277,80 +286,5 @@ fn measure(value: &Value) -> (usize, usize) {
             .map(|child| (0, child))
             .fold((VALUE_WEIGHT, 0), add),
         _ => (VALUE_WEIGHT + value.as_str().map_or(0, str::len), 0),
-    }
-}
-
-/// The way from the root to a selected node.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Route(Vec<Step>);
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Step {
-    Key(String),
-    Index(usize),
-}
-
-impl Route {
-    fn new(path: &NormalizedPath) -> Self {
-        let step = |element: &PathElement| match element {
-            PathElement::Name(key) => Step::Key((*key).to_owned()),
-            PathElement::Index(index) => Step::Index(*index),
-        };
-        Self(path.iter().map(step).collect())
-    }
-
-    fn find<'a>(&self, tree: &'a mut Value) -> Option<&'a mut Value> {
-        self.0.iter().try_fold(tree, |node, step| match step {
-            Step::Key(key) => node.get_mut(key),
-            Step::Index(index) => node.get_mut(index),
-        })
-    }
-
-    fn locate(&self, root: &Location) -> Location {
-        self.0.iter().fold(root.clone(), |at, step| match step {
-            Step::Key(key) => at.join(key),
-            Step::Index(index) => at.join(index),
-        })
-    }
-}
-
-/// The nodes that a JSONPath query selects, each once.
-fn select(tree: &Value, query: &Value, at: &Location) -> Result<Vec<Route>, Diagnostic> {
-    let help = "write an RFC 9535 query such as `$.paths['/orders'].post`; a name with `-` or `/` needs `['...']`";
-    let Some(query) = query.as_str() else {
-        return Err(Diagnostic::error(at, "a JSONPath query is missing").help(help));
-    };
-    let nesting = query.chars().scan(0_usize, |open, c| {
-        *open = open
-            .saturating_add_signed(isize::from("([".contains(c)) - isize::from(")]".contains(c)));
-        Some(*open)
-    });
-    if query.len() > MAX_QUERY_BYTES || nesting.max() > Some(MAX_QUERY_NESTING) {
-        let message = format!(
-            "the query is past the limit of {MAX_QUERY_BYTES} bytes or {MAX_QUERY_NESTING} nested brackets"
-        );
-        return Err(Diagnostic::error(at, message).help("split it over several actions"));
-    }
-    let path = JsonPath::parse(query.trim()).map_err(|error| {
-        Diagnostic::error(at, format!("`{query}` is not JSONPath: {error}")).help(help)
-    })?;
-    let mut seen = HashSet::new();
-    let nodes = path.query_located(tree);
-    Ok(nodes
-        .iter()
-        .filter(|found| seen.insert(std::ptr::from_ref(found.node())))
-        .map(|found| Route::new(found.location()))
-        .collect())
-}
-
-/// Removes from the back, so that no removal moves a node that is still to go.
-fn remove(tree: &mut Value, mut targets: Vec<Route>) {
-    targets.sort_unstable();
-    for mut parent in targets.into_iter().rev() {
-        match (parent.0.pop(), parent.find(tree)) {
-            (Some(Step::Key(key)), Some(Value::Object(object))) => drop(object.shift_remove(&key)),
-            (Some(Step::Index(index)), Some(Value::Array(list))) => drop(list.remove(index)),
-            _ => {}
-        }
     }
 }

@@ -24,7 +24,7 @@ fn entries(folder: &str) -> Vec<PathBuf> {
 /// The exit status and the differences.
 fn diff(old: &Path, new: &Path) -> (Option<i32>, Vec<Value>) {
     let output = Command::new(env!("CARGO_BIN_EXE_nexusgen"))
-        .args(["diff", "--json"])
+        .args(["diff", "--json", "--documents-only"])
         .args([old, new])
         .output()
         .unwrap();
@@ -101,5 +101,35 @@ fn the_recorded_checksums_are_those_of_the_releases() {
     for (tag, release) in pins["releases"].as_table().unwrap() {
         let document = Document::read(shared(&format!("nexus/official/{tag}.json"))).unwrap();
         assert_eq!(release["sha256"].as_str(), Some(&*document.sha256), "{tag}");
+    }
+}
+
+#[test]
+fn a_new_project_takes_the_releases_and_runs_the_example_of_diff() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_nexusgen"));
+        let output = command
+            .current_dir(&folder)
+            .args(arguments)
+            .output()
+            .unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        (output.status.code().unwrap(), text)
+    };
+    assert_eq!(run(&["init", "."]).0, 0);
+    for version in ["0.7.1", "0.7.3", "0.8.1"] {
+        let release = shared(&format!("nexus/official/v{version}.json"));
+        assert_eq!(run(&["pin", release.to_str().unwrap()]).0, 0);
+    }
+    for version in ["0.7.3", "0.8.1"] {
+        let spec = format!("specs/nexus-exchange-api-{version}.json");
+        let (status, text) = run(&["costs", &spec, "--overlay", "specs/served.overlay.yaml"]);
+        assert_eq!(status, 0, "{text}");
+    }
+    for old in ["0.7.1", "0.7.3"] {
+        let (status, text) = run(&["diff", old, "0.8.1"]);
+        let is_shown = text.contains("! fetchFills 1 → 5") && !text.contains("Conflicts");
+        assert!(status == 1 && is_shown, "{text}");
     }
 }

@@ -1,24 +1,44 @@
 //! `nexusgen diff`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::fetch;
-use super::project::specs_folder;
+use super::project::{project, specs_folder};
 use super::terminal::{self, BOLD, RED, Verdict, count};
+use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, OneLine, Severity};
-use crate::diff::{Difference, compare};
+use crate::diff::{Difference, Kind, compare};
 use crate::ir::Api;
 use crate::load::pins::Pins;
-use crate::load::{Loader, Text};
+use crate::load::{Document, Loader, Text};
 use crate::lower::lower;
-use crate::settings::Settings;
+use crate::overlay;
+use crate::package::resolve;
 
-pub(super) fn run(old: &Path, new: &Path, json: bool) -> Result<Verdict, Diagnostics> {
-    let (old, new) = match (load(old), load(new)) {
-        (Ok(old), Ok(new)) => (old, new),
-        (old, new) => return Err(old.err().into_iter().chain(new.err()).flatten().collect()),
+pub(super) fn run(
+    old: &Path,
+    new: &Path,
+    documents_only: bool,
+    json: bool,
+) -> Result<Verdict, Diagnostics> {
+    let project = if documents_only { None } else { project()? };
+    let (old, new) = both(|source| load(source, project.as_ref()), old, new)?;
+    let clients = |config: &Config| both(|document| client(document, config), &old, &new);
+    let (old, new) = match project.as_ref().map(clients).transpose()? {
+        Some((old, new)) if old.fits() || new.fits() => (old, new),
+        unfit => {
+            if unfit.is_some() {
+                terminal::note(
+                    "The project's overlays and settings fit neither document, so they are left out.\n",
+                );
+            }
+            clients(&Config::default())?
+        }
     };
-    let differences = compare(&old, &new);
+    let mut differences = new.obstacles_since(&old);
+    let (old, new) = (old.api, new.api);
+    differences.extend(compare(&old, &new));
     let breaking = differences
         .iter()
         .filter(|difference| difference.breaking)
@@ -62,8 +82,86 @@ fn list(differences: &[Difference]) -> String {
     text
 }
 
-fn load(source: &Path) -> Result<Api, Diagnostics> {
-    let loader = Loader::default();
+/// The results for both sides, or the problems of both.
+fn both<T, R>(
+    work: impl Fn(T) -> Result<R, Diagnostics>,
+    old: T,
+    new: T,
+) -> Result<(R, R), Diagnostics> {
+    match (work(old), work(new)) {
+        (Ok(old), Ok(new)) => Ok((old, new)),
+        (old, new) => Err(old.err().into_iter().chain(new.err()).flatten().collect()),
+    }
+}
+
+/// The client that a project would get from one document.
+struct Client {
+    api: Api,
+    /// Where the project's overlays and settings ask for something that the document does not have.
+    misfits: Diagnostics,
+    conflicts: Diagnostics,
+}
+
+impl Client {
+    fn fits(&self) -> bool {
+        !self.misfits.has_errors()
+    }
+
+    /// What would stop `generate`, and does not with the old document.
+    fn obstacles_since(&self, old: &Self) -> Vec<Difference> {
+        // A misfit is at a place in the project's files, and a conflict at one in either document.
+        let misfits: HashSet<_> = old.misfits.iter().map(|old| &old.location).collect();
+        let conflicts: HashSet<_> = (old.conflicts.iter())
+            .map(|old| (&old.location.pointer, &old.message))
+            .collect();
+        let misfits = (self.misfits.iter()).filter(|new| !misfits.contains(&new.location));
+        let conflicts = (self.conflicts.iter())
+            .filter(|new| !conflicts.contains(&(&new.location.pointer, &new.message)));
+        let difference = |problem: &Diagnostic| Difference {
+            kind: Kind::Conflict,
+            subject: problem.location.to_string(),
+            change: problem.message.clone(),
+            effect: None,
+            breaking: true,
+        };
+        conflicts.chain(misfits).map(difference).collect()
+    }
+}
+
+fn client(document: &Document, config: &Config) -> Result<Client, Diagnostics> {
+    let (loader, mut problems) = (Loader::default(), Diagnostics::default());
+    let settings = config.settings(&mut problems);
+    let overlays = config.read_overlays(&loader, &mut problems);
+    problems.into_result()?;
+    // With no base on record, `pin` would record the project's own document.
+    let has_copy = overlay::base::copy_path(&config.overlays).is_none_or(|copy| copy.exists());
+    let base = overlay::base::find(&config.overlays, document, &loader)?
+        .or_else(|| (!has_copy).then(|| loader.read(&config.spec).ok())?);
+    let mut document = document.clone();
+    let applied = overlay::apply_all(&mut document, &overlays, base.as_ref());
+
+    let mut found = Diagnostics::default();
+    let api = lower(&document, &settings, &mut found);
+    let is_the_projects = |problem: &Diagnostic| {
+        let mut files = overlays.iter().map(|overlay| &overlay.location);
+        problem.location.file == settings.origin.file
+            || files.any(|overlay| overlay.file == problem.location.file)
+    };
+    // Warnings are about the code that would be generated, and none is.
+    let (misfits, errors): (Diagnostics, Diagnostics) = (found.into_iter())
+        .filter(|found| found.severity == Severity::Error)
+        .map(|error| applied.origins.relocate(error))
+        .partition(is_the_projects);
+    errors.into_result()?;
+    Ok(Client {
+        api,
+        misfits: applied.failures.into_iter().chain(misfits).collect(),
+        conflicts: applied.conflicts,
+    })
+}
+
+fn load(source: &Path, project: Option<&Config>) -> Result<Document, Diagnostics> {
+    let loader = Loader::new(project.is_some_and(|config| config.allow_outside_references));
     let mut document = match source.to_str().filter(|source| fetch::is_url(source)) {
         Some(url) => {
             let (location, bytes) = fetch::download(url)?;
@@ -73,16 +171,10 @@ fn load(source: &Path) -> Result<Api, Diagnostics> {
         None => loader.read(&pinned(&source.to_string_lossy())?)?,
     };
     document.expect_openapi()?;
-    let mut diagnostics = Diagnostics::default();
-    let api = lower(&document, &Settings::default(), &mut diagnostics);
-    // Warnings are about the code that would be generated, and none is.
-    let errors = diagnostics
-        .into_iter()
-        .filter(|found| found.severity == Severity::Error);
-    errors.collect::<Diagnostics>().into_result().map(|_| api)
+    Ok(document)
 }
 
-/// The pinned document with this file name or version.
+/// The pinned document with this file name or version. Of several, the one that the project uses.
 fn pinned(name: &str) -> Result<PathBuf, Diagnostic> {
     let folder = specs_folder();
     let pins = Pins::of_folder(&folder)?;
@@ -90,11 +182,12 @@ fn pinned(name: &str) -> Result<PathBuf, Diagnostic> {
     let found = documents().filter(|(file, pin)| {
         *file == name || pin.version.trim_start_matches('v') == name.trim_start_matches('v')
     });
-    let (message, help) = match found
-        .map(|(file, _)| file.as_str())
-        .collect::<Vec<_>>()
-        .as_slice()
-    {
+    let mut found: Vec<_> = found.map(|(file, _)| file.as_str()).collect();
+    let used = project().ok().flatten().map(|config| resolve(&config.spec));
+    if let Some(file) = (found.iter()).find(|file| Some(resolve(&folder.join(file))) == used) {
+        found = vec![file];
+    }
+    let (message, help) = match found.as_slice() {
         [file] => return Ok(folder.join(file)),
         [] => {
             let versions: Vec<_> = documents().map(|(_, pin)| pin.version.as_str()).collect();

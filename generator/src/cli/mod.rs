@@ -5,6 +5,7 @@ mod diff;
 mod fetch;
 mod generate;
 mod init;
+mod overlay_base;
 mod pin;
 mod project;
 mod terminal;
@@ -67,13 +68,17 @@ Examples:
     /// Show what a client would feel between two documents; exit 1 if something breaks or costs more
     #[command(after_help = "\
 Examples:
-  nexusgen diff 0.7.3 0.8.1
-  nexusgen diff specs/api.json http://localhost:9090/openapi.json --json")]
+  nexusgen diff 0.8.1 http://localhost:9090/openapi.json --json
+  nexusgen pin v0.7.3 && nexusgen diff 0.7.3 0.8.1
+  nexusgen diff old.json new.json --documents-only")]
     Diff {
         /// A file, the version of a pinned document, or a URL
         old: PathBuf,
         /// The same, for the document to compare it with
         new: PathBuf,
+        /// Leave out the project's overlays and settings
+        #[arg(long)]
+        documents_only: bool,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -83,10 +88,15 @@ Examples:
 Examples:
   nexusgen pin v0.8.1                              a release of the Nexus Exchange API
   nexusgen pin http://localhost:9090/openapi.json  what a gateway serves
-  nexusgen pin specs/served.overlay.yaml           accept your edit of a pinned file")]
+  nexusgen pin specs/served.overlay.yaml           accept your edit of a pinned file
+  nexusgen pin --keep-overlays                     let the overlays win their conflicts")]
     Pin {
         /// A release tag, a URL or a file
-        source: PathBuf,
+        #[arg(required_unless_present = "keep_overlays")]
+        source: Option<PathBuf>,
+        /// Keep what the overlays say wherever the project's document now says otherwise
+        #[arg(long, conflicts_with = "source")]
+        keep_overlays: bool,
     },
     /// Start a Cargo project with a client for the Nexus Exchange
     #[command(after_help = "\
@@ -112,8 +122,17 @@ pub fn main() -> ExitCode {
             check,
         } => generate::run(input, out, name, check),
         Command::Costs { input, json } => costs::run(input, json),
-        Command::Diff { old, new, json } => diff::run(&old, &new, json),
-        Command::Pin { source } => pin::run(&source),
+        Command::Diff {
+            old,
+            new,
+            documents_only,
+            json,
+        } => diff::run(&old, &new, documents_only, json),
+        Command::Pin {
+            source: Some(source),
+            ..
+        } => pin::run(&source),
+        Command::Pin { source: None, .. } => overlay_base::keep_overlays(),
         Command::Init { dir, build_rs } => init::run(&dir, build_rs),
     };
     match outcome {

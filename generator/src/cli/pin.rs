@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::fetch;
 use super::project::specs_folder;
 use super::terminal::{self, Verdict};
+use super::{fetch, overlay_base};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, OneLine};
 use crate::generate::slug;
 use crate::load::pins::{self, Pin, Pins, Release};
@@ -95,10 +95,13 @@ pub(super) fn run(source: &Path) -> Result<Verdict, Diagnostics> {
     );
     pins.files.insert(name, pin);
     let list = pins.to_toml();
+    let base = (!overlay).then(|| overlay_base::next_copy(&path)).flatten();
+    let base = base
+        .iter()
+        .map(|(copy, text)| (copy.clone(), text.as_bytes()));
     let stored = (!in_place).then_some((path, bytes.as_slice()));
     write::replace_all(
-        stored
-            .into_iter()
+        base.chain(stored)
             .chain([(pins.path.clone(), list.as_bytes())]),
     )?;
     terminal::print(&summary)?;

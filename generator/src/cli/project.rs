@@ -44,8 +44,13 @@ impl Input {
     }
 }
 
+/// The settings of the project that the working folder is in.
+pub(super) fn project() -> Result<Option<Config>, Diagnostics> {
+    settings_file().map(Config::read).transpose()
+}
+
 /// The nearest settings file, in the working folder or above it.
-pub(super) fn settings_file() -> Option<PathBuf> {
+fn settings_file() -> Option<PathBuf> {
     let levels = std::env::current_dir().map_or(1, |folder| folder.ancestors().count());
     let above = |level| {
         std::iter::repeat_n("..", level)

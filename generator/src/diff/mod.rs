@@ -39,6 +39,8 @@ impl Display for Difference {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
+    /// Between the new document and the project's overlays or settings.
+    Conflict,
     Weight,
     Formula,
     Bucket,
@@ -54,6 +56,7 @@ pub(crate) enum Kind {
 impl Kind {
     pub fn heading(self) -> &'static str {
         match self {
+            Self::Conflict => "Conflicts with the project, which stop `generate`",
             Self::Weight => "Weights",
             Self::Formula => "Formulas",
             Self::Bucket => "Buckets",

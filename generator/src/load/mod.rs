@@ -168,6 +168,13 @@ impl Loader {
         self.document(&text, Some(canonical), sha256)
     }
 
+    /// Reads a file that must be an OpenAPI document.
+    pub fn read_openapi(&self, path: &Path) -> Result<Document, Diagnostics> {
+        let mut document = self.read(path)?;
+        document.expect_openapi()?;
+        Ok(document)
+    }
+
     pub fn parse(&self, text: &Text) -> Result<Document, Diagnostics> {
         self.document(text, None, text.sha256())
     }

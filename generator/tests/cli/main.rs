@@ -1,5 +1,6 @@
 //! The `nexusgen` command, run as its users run it.
 
+mod conflicts;
 mod costs;
 mod diff;
 mod generate;
