@@ -8,7 +8,7 @@ mod query;
 use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
-use crate::load::tree::{MAX_DEPTH, VALUE_WEIGHT};
+use crate::load::tree::{MAX_DEPTH, measure};
 use crate::load::{Document, is_minor_version};
 pub use origins::Origins;
 use query::{remove, select};
@@ -268,23 +268,4 @@ fn mismatch(old: &str, new: &Value, place: &Location, origin: &Location) -> Diag
         format!("{} cannot be merged into {old}, at {place}", kind(new)),
     )
     .help("`remove` the old value in an earlier action")
-}
-
-/// The weight and the depth of a tree.
-fn measure(value: &Value) -> (usize, usize) {
-    let add = |(weight, depth): (usize, usize), (key, child): (usize, &Value)| {
-        let (child_weight, child_depth) = measure(child);
-        (weight + key + child_weight, depth.max(child_depth + 1))
-    };
-    match value {
-        Value::Object(object) => object
-            .iter()
-            .map(|(key, child)| (key.len(), child))
-            .fold((VALUE_WEIGHT, 0), add),
-        Value::Array(list) => list
-            .iter()
-            .map(|child| (0, child))
-            .fold((VALUE_WEIGHT, 0), add),
-        _ => (VALUE_WEIGHT + value.as_str().map_or(0, str::len), 0),
-    }
 }

@@ -34,6 +34,8 @@ pub struct Api {
     pub networks: Vec<Network>,
     /// Where any other API is served, with variables at their defaults.
     pub servers: Vec<String>,
+    /// Every kind of credential that the document defines or a selected operation takes.
+    pub schemes: Vec<Scheme>,
     /// The selected operations, in the document's order.
     pub operations: Vec<Operation>,
     /// The named types.

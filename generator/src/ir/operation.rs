@@ -24,6 +24,7 @@ pub struct Operation {
     /// What a call is charged.
     pub cost: Cost,
     /// Alternatives, each a set of credentials that go together. An empty set needs none.
+    /// Each comes before those that are part of it.
     pub security: Vec<Vec<Scheme>>,
     /// The networks that serve it, or none for all of them.
     pub networks: Vec<String>,

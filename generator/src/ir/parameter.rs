@@ -14,6 +14,13 @@ pub enum Place {
     Cookie,
 }
 
+impl Place {
+    /// Whether two names here are one. A header's has no case.
+    pub(crate) fn is_same_name(self, one: &str, other: &str) -> bool {
+        one == other || (self == Self::Header && one.eq_ignore_ascii_case(other))
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

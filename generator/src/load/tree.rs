@@ -364,3 +364,22 @@ impl<'de> Visitor<'de> for Node<'_, '_> {
             .stop(problem.help("quote the value, or use `$ref` to include a file")))
     }
 }
+
+/// The weight and the depth of a tree.
+pub(crate) fn measure(value: &Value) -> (usize, usize) {
+    let add = |(weight, depth): (usize, usize), (key, child): (usize, &Value)| {
+        let (child_weight, child_depth) = measure(child);
+        (weight + key + child_weight, depth.max(child_depth + 1))
+    };
+    match value {
+        Value::Object(object) => object
+            .iter()
+            .map(|(key, child)| (key.len(), child))
+            .fold((VALUE_WEIGHT, 0), add),
+        Value::Array(list) => list
+            .iter()
+            .map(|child| (0, child))
+            .fold((VALUE_WEIGHT, 0), add),
+        _ => (VALUE_WEIGHT + value.as_str().map_or(0, str::len), 0),
+    }
+}

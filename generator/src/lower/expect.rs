@@ -1,11 +1,25 @@
 //! Checks that a part of the input has the shape or the name that its place calls for.
 
+use super::repeats::Repeats;
 use crate::diagnostic::{Diagnostics, Location, closest};
-use crate::normalise::Node;
+use crate::normalise::{Node, Source};
 
 /// The most parameters, placeholders, media types, replies or security alternatives that one
 /// operation may have. Each becomes a link in a chain of calls or is compared with the others.
 pub(super) const MAX_ENTRIES: usize = 2000;
+
+/// The object that `node` is or refers to.
+pub(super) fn resolve_object<'a>(
+    source: &'a Source<'a>,
+    node: &Node<'a>,
+    repeats: &mut Repeats<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Option<Node<'a>> {
+    let resolved = source.resolve(node, diagnostics)?;
+    let is_admitted =
+        resolved.identity() == node.identity() || repeats.admit(&resolved, diagnostics);
+    expect_object(resolved, diagnostics).filter(|_| is_admitted)
+}
 
 pub(super) fn expect_object<'a>(node: Node<'a>, diagnostics: &mut Diagnostics) -> Option<Node<'a>> {
     if !node.value.is_object() {

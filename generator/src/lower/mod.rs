@@ -11,29 +11,36 @@ mod naming;
 mod operation;
 mod parameter;
 mod paths;
+mod repeats;
 mod response;
 mod route;
 pub mod schema;
+mod scheme;
 mod security;
 mod selection;
 mod server;
 #[cfg(test)]
 mod tests;
 
+use indexmap::IndexSet;
+
 use crate::diagnostic::Diagnostics;
-use crate::ir::{Api, Network};
+use crate::ir::{Api, Network, Operation, Scheme};
 use crate::load::Document;
 use crate::nexus::Vendor;
 use crate::normalise::{Node, Source};
 use crate::settings::Settings;
-use expect::expect_object;
+use expect::resolve_object;
+use repeats::Repeats;
 use schema::{Options, Schemas};
+use scheme::Schemes;
 
 /// Lowers `document`. The result is fit to emit only if no error was reported.
 pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnostics) -> Api {
     let source = Source::new(document);
     let root = source.root();
-    let found = paths::operations(&source, diagnostics);
+    let mut repeats = Repeats::new(&document.tree);
+    let found = paths::operations(&source, &mut repeats, diagnostics);
     let vendor = Vendor::of(&root);
     let metered = found.iter().any(|found| markers::has_marker(&found.node));
     if !metered {
@@ -43,6 +50,11 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
     let networks = vendor.networks(&root, diagnostics);
     let servers = match networks.is_empty() {
         true => server::lower(&root, diagnostics),
+        false => Vec::new(),
+    };
+    let schemes = Schemes::read(&source, vendor, diagnostics);
+    let unnamed_schemes = match vendor.may_omit_security() {
+        true => security::unnamed(&root, &found, &schemes, diagnostics),
         false => Vec::new(),
     };
     let (named, methods) = naming::name_operations(found, settings, diagnostics);
@@ -59,12 +71,19 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         vendor,
         networks: &networks,
         servers: &servers,
+        schemes,
+        unnamed_schemes,
+        repeats,
         methods,
     };
-    let operations = selected
+    let operations: Vec<Operation> = selected
         .into_iter()
-        .map(|named| lowerer.operation(named))
+        .map_while(|named| (!lowerer.repeats.is_past_limit()).then(|| lowerer.operation(named)))
         .collect();
+    let taken = operations
+        .iter()
+        .flat_map(|operation| operation.security.iter().flatten());
+    let schemes: IndexSet<Scheme> = lowerer.schemes.usable().chain(taken.cloned()).collect();
     let types = lowerer.schemas.finish(diagnostics);
 
     let info = |key| root.get("info").and_then(|info| info.text(key));
@@ -78,6 +97,7 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         metered,
         networks,
         servers,
+        schemes: schemes.into_iter().collect(),
         operations,
         types,
     }
@@ -91,14 +111,17 @@ struct Lowerer<'a, 'r> {
     vendor: Vendor,
     networks: &'r [Network],
     servers: &'r [String],
+    schemes: Schemes<'a>,
+    /// The schemes that go with every call of a client that holds them.
+    unnamed_schemes: Vec<Scheme>,
+    repeats: Repeats<'a>,
     /// The methods of `Client`.
     methods: crate::names::Scope,
 }
 
 impl<'a> Lowerer<'a, '_> {
     fn resolve(&mut self, node: &Node<'a>) -> Option<Node<'a>> {
-        let resolved = self.source.resolve(node, self.diagnostics)?;
-        expect_object(resolved, self.diagnostics)
+        resolve_object(self.source, node, &mut self.repeats, self.diagnostics)
     }
 
     /// The boolean under `key`. Anything else there is an error, since these change what is sent.

@@ -37,6 +37,8 @@ impl<'a> Lowerer<'a, '_> {
             }
             _ => return None,
         };
+        let names = object.fields.iter().map(|field| field.wire_name.as_str());
+        (self.repeats).admit_names(names, &media.node.location, self.diagnostics);
         let sent = object
             .fields
             .iter()

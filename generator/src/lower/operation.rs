@@ -2,7 +2,7 @@
 
 use super::naming::Named;
 use super::paths::{Found, note_incoming};
-use super::{Lowerer, cost, route, server};
+use super::{Lowerer, cost, route, security, server};
 use crate::ir::Operation;
 use crate::names::{self, Scope};
 use crate::nexus;
@@ -54,6 +54,10 @@ impl<'a> Lowerer<'a, '_> {
                 false => setters.claim_one_of(&[&names::setter(&name), &names::setter(&placed)]),
             };
         }
+
+        let security = security::with_unnamed(security, &self.unnamed_schemes, &parameters);
+        let names_of_schemes = security.iter().flatten().map(|scheme| scheme.name.as_str());
+        (self.repeats).admit_names(names_of_schemes, &node.location, self.diagnostics);
 
         let mut operation = Operation {
             id,

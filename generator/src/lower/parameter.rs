@@ -8,9 +8,10 @@ use super::expect::expect_list;
 use super::media::{Kind, Media};
 use super::paths::Found;
 use super::route::Placeholder;
+use super::security::is_sent_as;
 use super::{Lowerer, description};
 use crate::ir::types::{Direction, Shape, Type};
-use crate::ir::{Parameter, Place, Scheme, SchemeKind, Style};
+use crate::ir::{Parameter, Place, Scheme, Style};
 use crate::normalise::Node;
 
 /// Headers that follow from the URL, the body and the reply's type, and are never parameters.
@@ -32,9 +33,7 @@ struct Declared<'a> {
 
 impl Declared<'_> {
     fn is(&self, place: Place, name: &str) -> bool {
-        let is_named =
-            self.name == name || (place == Place::Header && self.name.eq_ignore_ascii_case(name));
-        self.place == place && is_named
+        self.place == place && place.is_same_name(self.name, name)
     }
 }
 
@@ -178,7 +177,10 @@ impl<'a> Lowerer<'a, '_> {
             }),
         };
         let default = schema.as_ref().and_then(|schema| schema.get("default"));
-        let docs = match default.filter(|default| !default.value.is_object()) {
+        let is_shown = |default: &Node<'a>| {
+            !default.value.is_object() && self.repeats.admit(default, self.diagnostics)
+        };
+        let docs = match default.filter(is_shown) {
             Some(default) => format!("{docs}\n\nThe server's default is `{}`.", default.value),
             None => docs,
         };
@@ -295,10 +297,7 @@ fn styles(place: Place, name: Option<&Value>) -> Option<(Style, Style)> {
 /// OpenAPI ignores an `Authorization` parameter outright. It is kept where the operation declares
 /// no security, since it is then the document's only word on the credential.
 fn why_unsent(given: &Declared<'_>, security: &[Vec<Scheme>]) -> Option<&'static str> {
-    let is_credential = |scheme: &Scheme| match &scheme.kind {
-        SchemeKind::ApiKey(place, name) => given.is(*place, name),
-        _ => given.is(Place::Header, "authorization"),
-    };
+    let is_credential = |scheme| is_sent_as(scheme, given.place, given.name);
     if given.place == Place::Path {
         Some("the path has no placeholder for it")
     } else if DERIVED_HEADERS

@@ -1,7 +1,8 @@
 //! Finds a document's operations.
 
-use super::expect::expect_object;
+use super::expect::{expect_object, resolve_object};
 use super::markers;
+use super::repeats::Repeats;
 use crate::diagnostic::{Diagnostics, Location};
 use crate::ir::Method;
 use crate::normalise::{Node, Source};
@@ -27,6 +28,7 @@ impl<'a> Found<'a> {
 /// Every operation under `paths`, in the document's order.
 pub(super) fn operations<'a>(
     source: &'a Source<'a>,
+    repeats: &mut Repeats<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Found<'a>> {
     let root = source.root();
@@ -42,8 +44,7 @@ pub(super) fn operations<'a>(
         if path.starts_with("x-") || written.value.is_null() {
             continue;
         }
-        let resolved = source.resolve(&written, diagnostics);
-        let Some(resolved) = resolved.and_then(|item| expect_object(item, diagnostics)) else {
+        let Some(resolved) = resolve_object(source, &written, repeats, diagnostics) else {
             continue;
         };
         // What stands beside a `$ref` adds to the item that it refers to.
@@ -62,10 +63,7 @@ pub(super) fn operations<'a>(
                 continue;
             };
             refuse_siblings(&node, diagnostics);
-            let Some(node) = source
-                .resolve(&node, diagnostics)
-                .and_then(|node| expect_object(node, diagnostics))
-            else {
+            let Some(node) = resolve_object(source, &node, repeats, diagnostics) else {
                 continue;
             };
             markers::refuse_nested_markers(&node, diagnostics);

@@ -1,37 +1,49 @@
-//! Reads which credentials an operation takes.
+//! Works out which credentials an operation takes.
 
-use openapiv3::APIKeyLocation;
-use serde::Deserialize;
+use std::collections::HashSet;
 
 use super::Lowerer;
 use super::expect::{expect_list, expect_object};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::ir::{Place, Scheme, SchemeKind};
+use super::paths::Found;
+use super::scheme::Schemes;
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
+use crate::ir::{Parameter, Place, Scheme, SchemeKind};
 use crate::normalise::Node;
+
+/// The most mentions of schemes in one `security`, whose alternatives are compared with each other.
+const MAX_MENTIONS: usize = 100;
+
+/// The most unnamed schemes of which every combination is listed for each operation.
+const MAX_COMBINED: usize = 4;
+
+/// Sets of credentials, any one of which is enough.
+type Alternatives = Vec<Vec<Scheme>>;
 
 impl<'a> Lowerer<'a, '_> {
     /// The operation's alternatives, or else the document's. One that cannot be met is passed over
     /// as long as another can.
-    pub(super) fn security(&mut self, operation: &Node<'a>) -> Vec<Vec<Scheme>> {
+    pub(super) fn security(&mut self, operation: &Node<'a>) -> Alternatives {
         let listed = operation
             .get("security")
             .or_else(|| self.source.root().get("security"));
-        let listed = listed.and_then(|listed| expect_list(listed, self.diagnostics));
+        let listed = listed.filter(|listed| self.repeats.admit(listed, self.diagnostics));
+        let Some(listed) = listed.and_then(|listed| expect_list(listed, self.diagnostics)) else {
+            return Vec::new();
+        };
+        if listed.items().flat_map(|item| item.entries()).count() > MAX_MENTIONS {
+            let message = format!("this names more schemes than the limit of {MAX_MENTIONS}");
+            let help = "remove those that you do not use, with an overlay";
+            self.diagnostics.error(&listed.location, message, help);
+            return Vec::new();
+        }
         let (mut alternatives, mut unmet) = (Vec::new(), Vec::new());
-        for alternative in listed.iter().flat_map(Node::items) {
+        for alternative in listed.items() {
             let Some(alternative) = expect_object(alternative, self.diagnostics) else {
                 continue;
             };
-            let schemes = alternative.entries().filter_map(|(name, mention)| {
-                let kind = self.scheme(name, &mention).transpose()?;
-                Some(kind.map(|kind| Scheme {
-                    name: name.to_owned(),
-                    kind,
-                }))
-            });
-            match schemes.collect() {
-                Ok(schemes) if alternatives.contains(&schemes) => {}
-                Ok(schemes) => alternatives.push(schemes),
+            match requirement(&alternative, &self.schemes) {
+                Ok(schemes) => (separate(schemes).into_iter())
+                    .for_each(|schemes| add(&mut alternatives, schemes)),
                 Err(problem) => unmet.push(problem),
             }
         }
@@ -41,7 +53,7 @@ impl<'a> Lowerer<'a, '_> {
         let passed_over = match alternatives.is_empty() {
             false => Some(", so this alternative is left out"),
             true => {
-                is_stale_default.then_some(", so operations that inherit it send no credential")
+                is_stale_default.then_some(", so operations that inherit it need no credential")
             }
         };
         for mut problem in unmet {
@@ -53,68 +65,152 @@ impl<'a> Lowerer<'a, '_> {
         }
         alternatives
     }
+}
 
-    /// How a scheme is sent, or `None` if it adds nothing to a request.
-    fn scheme(&mut self, name: &str, mention: &Node<'a>) -> Result<Option<SchemeKind>, Diagnostic> {
-        if let Some(kind) = self.vendor.scheme(name) {
-            return Ok(Some(kind));
+fn requirement(alternative: &Node<'_>, schemes: &Schemes<'_>) -> Result<Vec<Scheme>, Diagnostic> {
+    let mentions = alternative.entries();
+    let each = mentions.filter_map(|(name, mention)| schemes.get(name, &mention).transpose());
+    each.collect()
+}
+
+/// The schemes that the document defines and that no operation, selected or not, can use by name.
+pub(super) fn unnamed(
+    root: &Node<'_>,
+    operations: &[Found<'_>],
+    schemes: &Schemes<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Scheme> {
+    let mut seen = HashSet::new();
+    let lists = (operations.iter())
+        .filter_map(|found| found.node.get("security").or_else(|| root.get("security")))
+        .filter(|list| seen.insert(list.identity()));
+    let named: HashSet<&str> = (lists.flat_map(|list| list.items()))
+        .filter(|alternative| requirement(alternative, schemes).is_ok())
+        .flat_map(|alternative| alternative.entries().map(|(name, _)| name))
+        .collect();
+    let mut unnamed = Vec::new();
+    for name in schemes.names().filter(|name| !named.contains(name)) {
+        match schemes.get(name, root) {
+            Ok(scheme) => unnamed.extend(scheme),
+            Err(problem) => diagnostics.push(Diagnostic {
+                severity: Severity::Warning,
+                ..problem
+            }),
         }
-        let components = self.source.root().get("components");
-        let written =
-            components.and_then(|components| components.get("securitySchemes")?.get(name));
-        let scheme = written
-            .and_then(|written| self.resolve(&written))
-            .ok_or_else(|| {
-                Diagnostic::error(
-                    &mention.location,
-                    format!("the security scheme `{name}` is not defined"),
-                )
-                .help("define it under `components/securitySchemes`")
-            })?;
-        let at = &scheme.location;
-        let lower_case = |key| scheme.text(key).unwrap_or_default().to_ascii_lowercase();
-        Ok(Some(
-            match (lower_case("type").as_str(), lower_case("scheme").as_str()) {
-                ("oauth2" | "openidconnect", _) | ("http", "bearer") => SchemeKind::Bearer,
-                ("http", "basic") => SchemeKind::Basic,
-                ("http", other) => {
-                    let message = format!("the HTTP scheme `{other}` is not built in");
-                    let help = "give the whole `Authorization` header as this scheme's API key";
-                    self.diagnostics.warning(at, message, help);
-                    SchemeKind::ApiKey(Place::Header, "Authorization".to_owned())
-                }
-                ("apikey", _) => api_key(&scheme).ok_or_else(|| {
-                    Diagnostic::error(at, "this API key has no valid place and name")
-                        .help("give it a `name`, and `in: header`, `query` or `cookie`")
-                })?,
-                ("mutualtls", _) => {
-                    let help = "set the certificate in the client's HTTP settings";
-                    self.diagnostics.warning(
-                        at,
-                        "a client certificate is not sent as a credential",
-                        help,
-                    );
-                    return Ok(None);
-                }
-                _ => {
-                    return Err(
-                        Diagnostic::error(at, "this security scheme has no known `type`")
-                            .help("use `apiKey`, `http`, `oauth2`, `openIdConnect` or `mutualTLS`"),
-                    );
-                }
-            },
-        ))
+    }
+    let at = root.location.join("components").join("securitySchemes");
+    let help = "say under `security` which of them go together";
+    if unnamed.len() > MAX_MENTIONS {
+        let message =
+            format!("more schemes than the limit of {MAX_MENTIONS} are named by no operation");
+        diagnostics.error(&at, message, help);
+        return Vec::new();
+    } else if unnamed.len() > MAX_COMBINED {
+        let message = format!(
+            "more than {MAX_COMBINED} schemes are named by no operation, so a client sends all of them or one"
+        );
+        diagnostics.warning(&at, message, help);
+    }
+    unnamed
+}
+
+/// `declared`, with whichever of the `unnamed` schemes the client holds sent as well.
+pub(super) fn with_unnamed(
+    declared: Alternatives,
+    unnamed: &[Scheme],
+    parameters: &[Parameter],
+) -> Alternatives {
+    // The caller gives a required parameter with every call, and it would be sent twice.
+    let is_argument = |scheme: &Scheme| {
+        let mut required = parameters.iter().filter(|given| given.required);
+        required.any(|given| is_sent_as(scheme, given.place, &given.wire_name))
+    };
+    let unnamed: Vec<_> = unnamed
+        .iter()
+        .filter(|scheme| !is_argument(scheme))
+        .collect();
+    let combinations: Vec<Vec<&Scheme>> = match unnamed.len() {
+        0 => return declared,
+        count @ ..=MAX_COMBINED => (1..1_usize << count)
+            .map(|bits| (0..count).filter(move |index| bits >> index & 1 == 1))
+            .map(|chosen| chosen.map(|index| unnamed[index]).collect())
+            .collect(),
+        _ => (unnamed.iter().map(|scheme| vec![*scheme]))
+            .chain([unnamed.clone()])
+            .collect(),
+    };
+    let declared = if declared.is_empty() {
+        vec![Vec::new()]
+    } else {
+        declared
+    };
+    let mut alternatives = declared.clone();
+    for needed in &declared {
+        for combination in &combinations {
+            add(
+                &mut alternatives,
+                joined(needed.clone(), combination.iter().copied()),
+            );
+        }
+    }
+    alternatives
+}
+
+/// A client sends the first alternative that it holds, so each goes before those that are part of it.
+fn add(alternatives: &mut Alternatives, schemes: Vec<Scheme>) {
+    let is_part = |other: &Vec<Scheme>| other.iter().all(|scheme| schemes.contains(scheme));
+    if !alternatives.contains(&schemes) {
+        let index = alternatives.iter().position(is_part);
+        alternatives.insert(index.unwrap_or(alternatives.len()), schemes);
     }
 }
 
-fn api_key(scheme: &Node<'_>) -> Option<SchemeKind> {
-    let name = scheme.text("name").filter(|name| !name.is_empty())?;
-    let place = match APIKeyLocation::deserialize(scheme.value.get("in")?).ok()? {
-        APIKeyLocation::Query => Place::Query,
-        APIKeyLocation::Header => Place::Header,
-        APIKeyLocation::Cookie => Place::Cookie,
+/// One header holds one credential, so schemes that are listed together and share it can only be
+/// meant as alternatives.
+fn separate(schemes: Vec<Scheme>) -> Alternatives {
+    let has_rival = |scheme: &Scheme| {
+        let mut others = schemes.iter().filter(|other| *other != scheme);
+        others.any(|other| share_a_place(scheme, other))
     };
-    // A cookie's name is a token, as a header's is.
-    let is_valid = place == Place::Query || http::HeaderName::try_from(name).is_ok();
-    is_valid.then(|| SchemeKind::ApiKey(place, name.to_owned()))
+    let rivals = schemes.iter().filter(|scheme| has_rival(scheme));
+    let with = |chosen: &Scheme| joined(vec![chosen.clone()], &schemes);
+    let separated: Alternatives = rivals.map(with).collect();
+    if separated.is_empty() {
+        vec![schemes]
+    } else {
+        separated
+    }
+}
+
+/// `schemes`, and each of `more` whose place is still free.
+fn joined<'s>(mut schemes: Vec<Scheme>, more: impl IntoIterator<Item = &'s Scheme>) -> Vec<Scheme> {
+    for scheme in more {
+        if !schemes
+            .iter()
+            .any(|earlier| earlier == scheme || share_a_place(earlier, scheme))
+        {
+            schemes.push(scheme.clone());
+        }
+    }
+    schemes
+}
+
+fn share_a_place(one: &Scheme, other: &Scheme) -> bool {
+    match &one.kind {
+        SchemeKind::ApiKey(place, name) => is_sent_as(other, *place, name),
+        SchemeKind::Bearer | SchemeKind::Basic => is_sent_as(other, Place::Header, "authorization"),
+        _ => false,
+    }
+}
+
+/// Whether a credential of `scheme` is sent under this name.
+pub(super) fn is_sent_as(scheme: &Scheme, place: Place, name: &str) -> bool {
+    let (own_place, own_name) = match &scheme.kind {
+        SchemeKind::ApiKey(place, name) => (*place, name.as_str()),
+        SchemeKind::Bearer | SchemeKind::Basic | SchemeKind::Admin => {
+            (Place::Header, "authorization")
+        }
+        SchemeKind::Hmac | SchemeKind::Agent | SchemeKind::Wallet => return false,
+    };
+    own_place == place && place.is_same_name(own_name, name)
 }

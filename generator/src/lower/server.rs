@@ -1,41 +1,69 @@
 //! Reads `servers`.
 
+use openapiv3::Server;
+use serde::Deserialize;
 use serde_json::Value;
 
+use super::expect::expect_few;
 use crate::diagnostic::Diagnostics;
 use crate::normalise::Node;
+
+/// The longest URL, with its variables filled in.
+const MAX_URL_BYTES: usize = 8192;
 
 /// The URLs under the `servers` of `holder`, with each variable at its default.
 pub(super) fn lower(holder: &Node<'_>, diagnostics: &mut Diagnostics) -> Vec<String> {
     let servers = holder.get("servers");
-    let url = |server: Node<'_>| {
-        let Some(url) = server.text("url") else {
+    let servers = servers.and_then(|servers| expect_few(servers, diagnostics));
+    let url = |node: Node<'_>| {
+        let server = Server::deserialize(numbers_as_text(node.value));
+        let url = server
+            .map_err(|why| why.to_string())
+            .and_then(|server| url(&server));
+        url.map_err(|why| {
+            let help = "give it a `url`, and each of its `variables` a `default`";
             diagnostics.warning(
-                &server.location,
-                "ignored: this server has no `url`",
-                "add one",
+                &node.location,
+                format!("this server is ignored: {why}"),
+                help,
             );
-            return None;
-        };
-        let variables = server.get("variables");
-        // Each placeholder is filled once, so a default that holds one cannot make the URL grow.
-        let mut pieces = url.split('{');
-        let mut filled = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let default = piece.split_once('}').and_then(|(name, rest)| {
-                Some((variables.as_ref()?.value.get(name)?.get("default")?, rest))
-            });
-            match default {
-                Some((Value::String(text), rest)) => filled.extend([text, rest]),
-                Some((Value::Number(number), rest)) => filled.extend([&number.to_string(), rest]),
-                _ => filled.extend(["{", piece]),
-            }
-        }
-        Some(filled)
+        })
+        .ok()
     };
     servers
         .iter()
         .flat_map(Node::items)
         .filter_map(url)
         .collect()
+}
+
+/// All that a server holds is text, but a port is often written without quotes.
+fn numbers_as_text(value: &Value) -> Value {
+    match value {
+        Value::Number(number) => number.to_string().into(),
+        Value::Array(list) => list.iter().map(numbers_as_text).collect(),
+        Value::Object(object) => (object.iter())
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key, numbers_as_text(value)))
+            .collect(),
+        other => other.clone(),
+    }
+}
+
+/// Each placeholder is filled once, so a default that holds one stays as it is.
+fn url(server: &Server) -> Result<String, String> {
+    let mut pieces = server.url.split('{');
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let default = piece.split_once('}').and_then(|(name, rest)| {
+            Some([server.variables.as_ref()?.get(name)?.default.as_str(), rest])
+        });
+        filled.extend(default.unwrap_or(["{", piece]));
+        if filled.len() > MAX_URL_BYTES {
+            return Err(format!(
+                "its URL is past the limit of {MAX_URL_BYTES} bytes"
+            ));
+        }
+    }
+    Ok(filled)
 }

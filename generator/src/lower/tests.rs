@@ -3,7 +3,7 @@
 use super::expect::MAX_ENTRIES;
 use super::lower;
 use crate::diagnostic::{Diagnostics, Severity::*};
-use crate::ir::{Api, Bucket::*};
+use crate::ir::{Api, Bucket::*, Scheme};
 use crate::load::Document;
 use crate::settings::Settings;
 
@@ -109,6 +109,74 @@ fn only_its_networks_or_its_title_and_hosts_make_a_document_nexus() {
         let got = (api.nexus, !api.networks.is_empty(), api.metered);
         assert_eq!(got, (nexus, nexus, true), "{text}");
     }
+}
+
+#[test]
+fn every_credential_that_a_client_holds_has_an_alternative() {
+    let schemes = "a: {type: apikey, in: header, name: a}, b: {type: apiKey, in: query, name: b}, \
+        basic: {type: http, scheme: Basic}, token: {type: oauth2}";
+    let names_all = "security: [{a: []}, {b: []}, {basic: []}, {token: []}]";
+    let b_argument = "parameters: [{name: b, in: query, required: true, schema: {}}]";
+    #[rustfmt::skip]
+    let cases = [
+        ("tags: []", names_all, "", Ip),
+        ("security: [{a: []}, {a: [], b: []}]", names_all, "a+b | a", Request),
+        ("security: [{basic: [], token: [], a: []}]", names_all, "basic+a | token+a", Request),
+        ("tags: []", "security: [{basic: [], token: []}]", "a+b | a | b | none", Ip),
+        (b_argument, "security: [{basic: [], token: []}]", "a | none", Ip),
+        ("tags: []", "security: [{a: [], b: []}]", "basic | token | none", Ip),
+        ("security: [{basic: []}]", "security: [{a: []}]", "basic+b | basic", Request),
+        ("security: [{}, {a: []}]", "security: [{basic: [], token: []}]", "a+b | a | b | none", Ip),
+    ];
+    for (own, other, want, bucket) in cases {
+        let text = format!(
+            "{{openapi: 3.1.0, components: {{securitySchemes: {{{schemes}}}}}, paths: {{/a: {{get: {{{own}}}, put: {{{other}}}}}}}}}"
+        );
+        let document = Document::parse("api.yaml", &text).unwrap();
+        let api = lower(&document, &Settings::default(), &mut Diagnostics::default());
+        let names = |schemes: &[Scheme]| match schemes {
+            [] => "none".to_owned(),
+            _ => Vec::from_iter(schemes.iter().map(|scheme| &*scheme.name)).join("+"),
+        };
+        let operation = &api.operations[0];
+        let got = Vec::from_iter(operation.security.iter().map(|schemes| names(schemes)));
+        assert_eq!(
+            (&*got.join(" | "), operation.cost.bucket),
+            (want, bucket),
+            "{own}"
+        );
+        assert_eq!(names(&api.schemes), "a+b+basic+token");
+    }
+}
+
+#[test]
+fn a_flawed_server_or_scheme_is_named_by_its_pointer() {
+    let text = "
+openapi: 3.1.0
+servers:
+  - {url: 'http://a:{port}/{v}', variables: {port: {default: 80, enum: [80, 81]}}, description: }
+  - {description: Nowhere.}
+components: {securitySchemes: {key: {type: apiKey, in: body, name: key}}}";
+    let (document, mut found) = (
+        Document::parse("api", text).unwrap(),
+        Diagnostics::default(),
+    );
+    let api = lower(&document, &Settings::default(), &mut found);
+    assert_eq!(api.servers, ["http://a:80/{v}"]);
+    let [server, scheme] = found
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .try_into()
+        .unwrap();
+    assert!(
+        server.contains("missing field `url`\n  --> api#/servers/1\n"),
+        "{server}"
+    );
+    assert!(
+        scheme.contains("`body`") && scheme.contains("securitySchemes/key\n"),
+        "{scheme}"
+    );
 }
 
 #[test]

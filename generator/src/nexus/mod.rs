@@ -126,6 +126,17 @@ impl Vendor {
         !self.is_nexus()
     }
 
+    /// Whether a scheme that no operation names is meant for all of them. Nexus says for each
+    /// operation what it takes, and a second credential would change whose budget pays.
+    pub fn may_omit_security(self) -> bool {
+        !self.is_nexus()
+    }
+
+    /// Whether the server gives `accept` unasked, so that a call can spare the header.
+    pub fn serves_unasked(self, accept: &str) -> bool {
+        self.is_nexus() && accept == "application/json"
+    }
+
     /// Whether a reply header of this name gives the next page's cursor.
     pub fn is_cursor_header(self, name: &str) -> bool {
         self.is_nexus() && name.eq_ignore_ascii_case(CURSOR_HEADER)
