@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::load::tree::{MAX_DEPTH, measure};
 use crate::load::{Document, is_minor_version};
 pub use origins::Origins;
-use query::{remove, select};
+use query::{MAX_VISITS, remove, select};
 
 /// The most that one overlay may add, since a `copy` of the root doubles the document.
 const MAX_ADDED_WEIGHT: usize = 8 << 20;
@@ -79,6 +79,7 @@ pub fn apply(
         strict,
         origins,
         allowance: MAX_ADDED_WEIGHT,
+        visits_left: MAX_VISITS,
     };
     let mut problems = Diagnostics::default();
     problems.extend(unknown_keys(
@@ -94,6 +95,9 @@ pub fn apply(
             &at,
         ));
         problems.extend(editor.act(document, action, &at).err());
+        if editor.visits_left == 0 {
+            break;
+        }
     }
     problems.into_result().map(drop)
 }
@@ -116,6 +120,8 @@ struct Editor<'a> {
     strict: bool,
     origins: &'a mut Origins,
     allowance: usize,
+    /// Zero once a limit is passed, which ends the overlay.
+    visits_left: usize,
 }
 
 impl Editor<'_> {
@@ -125,7 +131,12 @@ impl Editor<'_> {
         action: &Value,
         at: &Location,
     ) -> Result<(), Diagnostic> {
-        let targets = select(&document.tree, &action["target"], &at.join("target"))?;
+        let targets = select(
+            &document.tree,
+            &action["target"],
+            &at.join("target"),
+            &mut self.visits_left,
+        )?;
         let refuse = |message: &str, help: &str| Err(Diagnostic::error(at, message).help(help));
         let copied;
         let (value, origin) = match (
@@ -142,7 +153,8 @@ impl Editor<'_> {
             (Some(Value::Bool(true)), ..) => {
                 let places = targets.iter().map(|gone| gone.locate(&document.location));
                 (self.origins.removed).extend(places.map(|place| (place, at.clone())));
-                remove(&mut document.tree, targets);
+                let visits = remove(&mut document.tree, targets);
+                self.visits_left = self.visits_left.saturating_sub(visits).max(1);
                 return Ok(());
             }
             (Some(remove), ..) if !remove.is_boolean() => {
@@ -154,7 +166,7 @@ impl Editor<'_> {
             (_, Some(update), None) => (update, at.join("update")),
             (_, None, Some(query)) => {
                 let at = at.join("copy");
-                let sources = select(&document.tree, query, &at)?;
+                let sources = select(&document.tree, query, &at, &mut self.visits_left)?;
                 let [source] = sources.as_slice() else {
                     let message = format!("`copy` matches {} nodes", sources.len());
                     return Err(Diagnostic::error(&at, message).help("it must match exactly one"));
@@ -188,6 +200,8 @@ impl Editor<'_> {
         let (weight, depth) = measure(value);
         for target in targets {
             if weight > self.allowance || target.0.len() + depth > MAX_DEPTH {
+                // Each further action could copy as much before it is refused.
+                self.visits_left = 0;
                 return refuse(
                     "the action takes the document past the limit on size or nesting",
                     "share repeated parts with `$ref`",

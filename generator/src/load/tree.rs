@@ -17,6 +17,11 @@ const MAX_WEIGHT: usize = 128 << 20;
 /// What a value weighs apart from its text.
 pub(crate) const VALUE_WEIGHT: usize = 32;
 
+/// Every later stage copies the pointer of each value that it visits, so one that is longer than this
+/// adds a part of its length to the value's weight.
+const FREE_POINTER_BYTES: usize = 1024;
+const POINTER_BYTES_PER_WEIGHT: usize = 32;
+
 const MERGE_KEY: &str = "<<";
 /// What aliases may add to the weight of a file, whatever its size.
 const ALIAS_ALLOWANCE: usize = 16 << 20;
@@ -55,6 +60,7 @@ pub(super) fn parse(text: &Text) -> Result<Value, Diagnostics> {
         builder: &mut builder,
         path: &Path::Root,
         depth: 0,
+        key_bytes: 0,
     };
     let parsed = if yaml {
         check_brackets(text)?;
@@ -100,7 +106,7 @@ fn too_many_values(at: &Location) -> Diagnostic {
         at,
         "with any aliases expanded, the document is past the limit on its number of values",
     )
-    .help("share repeated parts with `$ref`")
+    .help("share repeated parts with `$ref`, and shorten any key of over 1,024 bytes")
 }
 
 fn too_deep(at: &Location) -> Diagnostic {
@@ -266,11 +272,18 @@ struct Node<'a, 'b> {
     builder: &'a mut Builder<'b>,
     path: &'a Path<'a>,
     depth: usize,
+    /// The length of the keys on the way here.
+    key_bytes: usize,
 }
 
 impl<'b> Node<'_, 'b> {
     fn child<'a>(&'a mut self, path: &'a Path<'a>) -> Node<'a, 'b> {
+        let key = match path {
+            Path::Key(_, key) => key.len(),
+            _ => 0,
+        };
         Node {
+            key_bytes: self.key_bytes + key,
             builder: self.builder,
             path,
             depth: self.depth + 1,
@@ -287,7 +300,9 @@ impl<'de> DeserializeSeed<'de> for Node<'_, '_> {
                 .builder
                 .stop(too_deep(&self.path.locate(self.builder.root))));
         }
-        self.builder.spend(VALUE_WEIGHT)?;
+        let excess = self.key_bytes.saturating_sub(FREE_POINTER_BYTES);
+        self.builder
+            .spend(VALUE_WEIGHT + excess / POINTER_BYTES_PER_WEIGHT)?;
         match self.builder.yaml && self.path.is_version() {
             true => parser.deserialize_str(self),
             false => parser.deserialize_any(self),

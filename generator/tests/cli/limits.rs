@@ -96,3 +96,99 @@ fn overlays_past_their_limits() {
             .refuses(&[message]);
     }
 }
+
+#[test]
+fn what_would_grow_with_the_square_of_the_input() {
+    let each =
+        |count: usize, entry: &dyn Fn(usize) -> String| (0..count).map(entry).collect::<String>();
+    let long = "word ".repeat(40_000);
+    let parameters = each(2000, &|n| {
+        format!("{{name: p{n}, in: query, schema: {{}}}},")
+    });
+    let fields = each(2000, &|n| format!("p{n}: {{type: string}},"));
+    let using = |item: &str, shared: String| {
+        let paths = each(3000, &|n| format!("  /p{n}: {item}\n"));
+        format!("openapi: 3.1.0\npaths:\n{paths}x-shared: {shared}\n")
+    };
+    let shared = "{$ref: '#/x-shared'}";
+    let repeated = "what operations repeat of shared parts is past the limit";
+    let project = Project::new();
+    for (document, message) in [
+        (
+            using(shared, format!("{{get: {{parameters: [{parameters}]}}}}")),
+            repeated,
+        ),
+        (
+            using(
+                &format!("{{get: {shared}}}"),
+                format!("{{description: {long}}}"),
+            ),
+            repeated,
+        ),
+        (
+            using(
+                &format!("{{get: {{parameters: [{shared}]}}}}"),
+                format!("{{name: a, in: query, description: {long}}}"),
+            ),
+            repeated,
+        ),
+        (
+            using(
+                &format!("{{get: {{parameters: [{shared}]}}}}"),
+                format!("{{name: a, in: query, schema: {{default: {long}}}}}"),
+            ),
+            repeated,
+        ),
+        (
+            using(
+                &format!("{{get: {{responses: {{200: {shared}}}}}}}"),
+                format!("{{description: {long}}}"),
+            ),
+            repeated,
+        ),
+        (
+            using(
+                &format!(
+                    "{{put: {{requestBody: {{content: {{multipart/form-data: {{schema: {shared}}}}}}}}}}}"
+                ),
+                format!("{{type: object, properties: {{{fields}}}}}"),
+            ),
+            repeated,
+        ),
+        (
+            using(
+                "{get: {}}",
+                format!(
+                    "0\ncomponents: {{securitySchemes: {{a: {{type: apiKey, in: query, name: {long}}}}}}}"
+                ),
+            ),
+            repeated,
+        ),
+        (
+            format!("openapi: 3.1.0\n? {long}\n: [{}]", "0,".repeat(50_000)),
+            "shorten any key",
+        ),
+    ] {
+        project.write("api", document);
+        project
+            .run_under(CAPS, &["costs", "api"])
+            .refuses(&[message]);
+    }
+
+    project.write(
+        "api",
+        using("{get: {}}", format!("[{}]", "0,".repeat(50_000))),
+    );
+    for actions in [
+        "- {target: $..nothing, remove: true}\n".repeat(5000),
+        "- {target: \"$['x-shared'][?count($..*) > 0]\", remove: true}".to_owned(),
+        format!(
+            "- {{target: '${}', remove: true}}",
+            "[*,*,*,*,*,*,*,*,*,*,*,*,*,*,*,*]".repeat(6)
+        ),
+    ] {
+        project.write("fix.yaml", format!("overlay: 1.1.0\nactions:\n{actions}"));
+        let run = project.run_under(CAPS, &["costs", "api", "--overlay", "fix.yaml"]);
+        run.refuses(&["may visit more values than the limit"]);
+    }
+}
