@@ -43,10 +43,11 @@ pub(super) fn name_operations<'a>(
         expect_among(id, "operation", known, &renames_at.join(id), diagnostics);
     }
 
+    let shared = shared_words(&found);
     let mut named: Vec<Named> = (found.into_iter().zip(ids))
         .map(|(found, id)| Named {
             names: Names {
-                module: module(&found),
+                module: module(&found, shared),
                 ..Names::default()
             },
             found,
@@ -106,13 +107,37 @@ fn ids(found: &[Found<'_>], diagnostics: &mut Diagnostics) -> Vec<String> {
     found.iter().map(id).collect()
 }
 
-/// The file that an operation goes in: its first tag, or else the first word of its path.
-fn module(found: &Found<'_>) -> String {
-    let is_word = |segment: &&str| segment.starts_with(char::is_alphabetic);
-    let topic = found
-        .tags()
-        .next()
-        .or(found.path.split(['/', '?', '#']).find(is_word));
+/// The segments of a path that can name a topic: no placeholder, and neither `api` nor a version.
+fn words(path: &str) -> impl Iterator<Item = &str> {
+    let is_version = |segment: &str| {
+        let number = segment.strip_prefix(['v', 'V']);
+        number.is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    path.split(['/', '?', '#']).filter(move |segment| {
+        segment.starts_with(char::is_alphabetic) && *segment != "api" && !is_version(segment)
+    })
+}
+
+/// How many words of their paths do not tell the untagged operations apart.
+fn shared_words(found: &[Found<'_>]) -> usize {
+    let untagged = found.iter().filter(|found| found.tags().next().is_none());
+    let mut paths: Vec<_> = untagged.map(|found| words(found.path)).collect();
+    let mut shared = 0_usize;
+    loop {
+        let next: Option<HashSet<&str>> = paths.iter_mut().map(Iterator::next).collect();
+        match next.map(|next| next.len()) {
+            Some(1) => shared += 1,
+            Some(2..) => return shared,
+            // One path is the start of the others, which makes it their topic.
+            _ => return shared.saturating_sub(1),
+        }
+    }
+}
+
+/// The file that an operation goes in: its first tag, or else the first word of its path after the
+/// `shared` ones.
+fn module(found: &Found<'_>, shared: usize) -> String {
+    let topic = found.tags().next().or(words(found.path).nth(shared));
     let mut name = names::snake(topic.unwrap_or("root"));
     name.truncate(MAX_MODULE_LENGTH);
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());

@@ -66,7 +66,7 @@ pub(crate) fn complete(
         }));
     }
 
-    let description = format!("Client for {} {}", api.title, api.version);
+    let description = format!("Client for {}", api.title.replace(char::is_control, " "));
     let rust_version = env!("CARGO_PKG_RUST_VERSION");
     let mut manifest = toml! {
         [package]

@@ -182,3 +182,65 @@ fn help_has_examples_and_misuse_is_bad_input() {
             .refuses(&["cannot be the name of the crate"]);
     }
 }
+
+#[test]
+fn one_repricing_changes_three_files_at_most() {
+    let project = Project::shop("");
+    project.run(&["generate"]).exits(0);
+    let before = project.files("out");
+    project.write(
+        "api.yaml",
+        shop_with("weight: 1", "weight: 5").replace("1.0.0", "1.0.1"),
+    );
+    project.run(&["generate"]).exits(0);
+    let mut changed = project.files("out");
+    assert_eq!(
+        changed
+            .values()
+            .filter(|text| text.contains("Document SHA-256"))
+            .count(),
+        1
+    );
+    changed.retain(|path, text| before[path] != *text);
+    assert_eq!(
+        Vec::from_iter(changed.keys()),
+        ["src/client.rs", "src/lib.rs", "src/ops/account.rs"]
+    );
+}
+
+#[test]
+fn a_client_with_weights_for_another_api_has_nothing_of_nexus() {
+    let project = Project::new();
+    project.write(
+        "api.yaml",
+        shop_with("Nexus Exchange Shop", "Ferry Tickets"),
+    );
+    project.run(&["generate", "api.yaml"]).exits(0);
+    let code = project.code("ferry-tickets-client/src");
+    assert!(code.contains("pub const SERVERS") && !code.contains("nexus.xyz"));
+}
+
+#[test]
+fn no_character_of_a_title_breaks_the_manifest() {
+    let controls = ('\0'..='\u{9f}')
+        .filter(|c| c.is_control())
+        .collect::<String>();
+    let text = serde_json::to_string(&format!("a{controls}\u{202e}'''\"\"\"\\z")).unwrap();
+    let project = Project::new();
+    project.write(
+        "api.json",
+        format!(r#"{{"openapi": "3.1.0", "info": {{"title": {text}, "version": {text}}}}}"#),
+    );
+    project
+        .run(&["generate", "api.json", "--out", "out"])
+        .exits(0);
+    let manifest: toml::Table = project.read("out/Cargo.toml").parse().unwrap();
+    // Cargo passes the description to rustc in a variable, which cannot hold a NUL.
+    let description = manifest["package"]["description"].as_str().unwrap();
+    assert!(description.ends_with("\\z") && !description.contains(char::is_control));
+    assert!(
+        !project
+            .code("out/src")
+            .contains(|c: char| c.is_control() && c != '\n')
+    );
+}
