@@ -6,8 +6,8 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 
 use super::types::Printer;
-use crate::ir::Api;
-use crate::ir::types::{Shape, Type};
+use crate::ir::types::{DecimalForm, Shape, Type};
+use crate::ir::{Api, Parameter};
 
 /// What the operations of one file share.
 pub(super) struct Context<'a> {
@@ -52,8 +52,25 @@ impl<'a> Context<'a> {
         tokens
     }
 
-    /// A parameter: scalars and enums by value, the rest by reference.
-    pub fn parameter(&self, name: &Ident, ty: &Type) -> Argument {
+    pub fn is_object(&self, ty: &Type) -> bool {
+        let types = &self.api.types;
+        matches!(types.resolve(ty), Type::Map(_))
+            || matches!(types.shape(ty), Some(Shape::Struct(_)))
+    }
+
+    pub fn parameter(&self, name: &Ident, parameter: &Parameter) -> Argument {
+        let types = &self.api.types;
+        let Argument { ty, mut value } = self.argument(name, &parameter.ty);
+        let decimals = types.decimal_form(&parameter.ty);
+        if decimals.is_some() && matches!(types.resolve(&parameter.ty).non_null(), Type::Array(_)) {
+            value = quote!(&#name.to_vec());
+        }
+        let value = with_decimals(value, decimals);
+        Argument { ty, value }
+    }
+
+    /// Scalars and enums by value, the rest by reference.
+    fn argument(&self, name: &Ident, ty: &Type) -> Argument {
         let types = &self.api.types;
         let is_enum = matches!(types.shape(ty), Some(Shape::Enum(_)));
         match types.resolve(ty).non_null() {
@@ -88,5 +105,15 @@ impl<'a> Context<'a> {
                 quote!(&#ty)
             }
         }
+    }
+}
+
+/// The reference `value`, written as a struct's field would be if it holds decimals. Their own
+/// `Serialize` changes with the features that any crate in the program turns on.
+pub(super) fn with_decimals(value: TokenStream, form: Option<DecimalForm>) -> TokenStream {
+    match form {
+        None => value,
+        Some(DecimalForm::String) => quote!(&call::coded::<rt::model::AsString, _>(#value)),
+        Some(DecimalForm::Number) => quote!(&call::coded::<rt::model::AsNumber, _>(#value)),
     }
 }

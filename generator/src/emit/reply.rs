@@ -4,7 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::argument::Context;
-use super::print::{doc, paragraphs};
+use super::print::{code, doc, paragraphs};
 use super::types::docs;
 use crate::ir::types::Shape;
 use crate::ir::{Operation, Output, Payload, Response, Status};
@@ -14,15 +14,13 @@ use crate::names::ident;
 pub(super) fn future(context: &Context<'_>, operation: &Operation) -> TokenStream {
     let call = ident(&operation.names.call);
     let envelope = operation.envelope.as_deref();
+    let may_be_text = operation.successes.iter().any(|reply| reply.may_be_text);
+    let decoded = |payload| decoded(payload, may_be_text, envelope);
     let mut definition = TokenStream::new();
-    let (output, decode) = match operation.output() {
-        Output::One(payload @ Payload::Json(_)) if envelope.is_some() => {
-            let decoded = decoded(payload, envelope);
-            (payload_type(context, payload), quote!(|reply| #decoded))
-        }
-        Output::One(payload) => (payload_type(context, payload), decoder(payload)),
+    let (output, value) = match operation.output() {
+        Output::One(payload) => (payload_type(context, payload), decoded(payload)),
         Output::Optional(payload) => {
-            let (ty, decoded) = (payload_type(context, payload), decoded(payload, envelope));
+            let (ty, decoded) = (payload_type(context, payload), decoded(payload));
             let arms = operation.successes.iter().map(|response| {
                 let pattern = pattern(response.status, &operation.successes);
                 match response.payload {
@@ -33,7 +31,7 @@ pub(super) fn future(context: &Context<'_>, operation: &Operation) -> TokenStrea
             let rest = quote!(_ if reply.body.is_empty() => Ok(None), _ => #decoded.map(Some),);
             (
                 quote!(Option<#ty>),
-                quote!(|reply| match reply.status.as_u16() { #(#arms)* #rest }),
+                quote!(match reply.status.as_u16() { #(#arms)* #rest }),
             )
         }
         Output::Several => {
@@ -53,7 +51,7 @@ pub(super) fn future(context: &Context<'_>, operation: &Operation) -> TokenStrea
                     pattern(response.status, &operation.successes),
                     ident(&response.variant),
                 );
-                let decoded = decoded(&response.payload, envelope);
+                let decoded = decoded(&response.payload);
                 match response.payload {
                     Payload::Empty => quote!(#pattern => Ok(#name::#variant),),
                     _ => quote!(#pattern => #decoded.map(#name::#variant),),
@@ -62,9 +60,21 @@ pub(super) fn future(context: &Context<'_>, operation: &Operation) -> TokenStrea
             let rest = quote!(_ => Err(call::undeclared_status(reply)),);
             (
                 quote!(#name),
-                quote!(|reply| match reply.status.as_u16() { #(#arms)* #rest }),
+                quote!(match reply.status.as_u16() { #(#arms)* #rest }),
             )
         }
+    };
+    let decode = match (operation.output(), &operation.other_json[..]) {
+        (Output::One(payload), [])
+            if envelope.is_none() || !matches!(payload, Payload::Json(_)) =>
+        {
+            decoder(payload, may_be_text)
+        }
+        (_, []) => quote!(|reply| #value),
+        (_, others) => quote!(|reply| {
+            call::refuse_media_types(reply, &[#(#others),*])?;
+            #value
+        }),
     };
     quote! {
         impl std::future::IntoFuture for #call {
@@ -90,20 +100,37 @@ pub(super) fn errors(context: &Context<'_>, operation: &Operation) -> TokenStrea
         "A failure that [`{}`] declares, by status.",
         operation.names.call
     ));
-    let variants = operation
-        .failures
-        .iter()
-        .map(|response| variant(context, response));
-    let arms = operation.failures.iter().map(|response| {
-        let (pattern, variant) = (
-            pattern(response.status, &operation.failures),
-            ident(&response.variant),
-        );
-        let decoded = decoded(&response.payload, None);
-        match response.payload {
-            Payload::Empty => (pattern, quote!(Some(Self::#variant))),
-            _ => (pattern, quote!(#decoded.ok().map(Self::#variant))),
+    let variants = operation.failures.iter().flat_map(|response| {
+        let others = response.alternatives.iter().map(|other| {
+            let listed = other.media_types.iter().map(|name| code(name));
+            let about = format!(
+                "[`Self::{}`] as {}.",
+                response.variant,
+                Vec::from_iter(listed).join(" or ")
+            );
+            variant_of(context, &other.variant, &other.payload, &doc(&about))
+        });
+        [variant(context, response)].into_iter().chain(others)
+    });
+    let value = |variant: &str, payload: &Payload, may_be_text| {
+        let (variant, decoded) = (ident(variant), decoded(payload, may_be_text, None));
+        match payload {
+            Payload::Empty => quote!(Some(Self::#variant)),
+            _ => quote!(#decoded.ok().map(Self::#variant)),
         }
+    };
+    let arms = operation.failures.iter().flat_map(|response| {
+        let pattern = pattern(response.status, &operation.failures);
+        let usual = (
+            pattern.clone(),
+            value(&response.variant, &response.payload, response.may_be_text),
+        );
+        let others = response.alternatives.iter().map(move |other| {
+            let media_types = &other.media_types;
+            let guard = quote!(#pattern if call::has_media_type(reply, &[#(#media_types),*]));
+            (guard, value(&other.variant, &other.payload, false))
+        });
+        others.chain([usual])
     });
     let (patterns, values): (Vec<_>, Vec<_>) = arms.unzip();
     let body = match (&values[..], last.status, &last.payload) {
@@ -131,18 +158,24 @@ pub(super) fn errors(context: &Context<'_>, operation: &Operation) -> TokenStrea
     }
 }
 
-/// Structs are boxed, so that the variants stay alike in size.
 fn variant(context: &Context<'_>, response: &Response) -> TokenStream {
-    let (name, ty) = (
-        ident(&response.variant),
-        payload_type(context, &response.payload),
-    );
     let about = match response.status {
         Status::Default => paragraphs([doc("Any other status."), docs(&response.docs)]),
         status => docs(&format!("`{status}` {}", response.docs)),
     };
+    variant_of(context, &response.variant, &response.payload, &about)
+}
+
+/// Structs are boxed, so that the variants stay alike in size.
+fn variant_of(
+    context: &Context<'_>,
+    name: &str,
+    payload: &Payload,
+    about: &TokenStream,
+) -> TokenStream {
+    let (name, ty) = (ident(name), payload_type(context, payload));
     let is_large = |ty| !matches!(context.api.types.shape(ty), None | Some(Shape::Enum(_)));
-    match &response.payload {
+    match payload {
         Payload::Empty => quote!(#about #name),
         Payload::Json(json) if is_large(json) => quote!(#about #name(Box<#ty>)),
         _ => quote!(#about #name(#ty)),
@@ -178,9 +211,10 @@ fn payload_type(context: &Context<'_>, payload: &Payload) -> TokenStream {
     }
 }
 
-fn decoder(payload: &Payload) -> TokenStream {
+fn decoder(payload: &Payload, may_be_text: bool) -> TokenStream {
     match payload {
         Payload::Empty => quote!(call::empty),
+        Payload::Json(_) if may_be_text => quote!(call::json_or_text),
         Payload::Json(_) | Payload::SecretJson => quote!(call::json),
         Payload::Text => quote!(call::text),
         Payload::Bytes => quote!(call::bytes),
@@ -188,11 +222,11 @@ fn decoder(payload: &Payload) -> TokenStream {
 }
 
 /// The expression that decodes `reply`.
-fn decoded(payload: &Payload, envelope: Option<&str>) -> TokenStream {
+fn decoded(payload: &Payload, may_be_text: bool, envelope: Option<&str>) -> TokenStream {
     match (payload, envelope) {
         (Payload::Json(_), Some(member)) => quote!(call::json_or_member(reply, #member)),
         _ => {
-            let decoder = decoder(payload);
+            let decoder = decoder(payload, may_be_text);
             quote!(#decoder(reply))
         }
     }

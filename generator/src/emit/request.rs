@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::argument::{Argument, Context};
+use super::argument::{Argument, Context, with_decimals};
 use super::print::{code, doc, paragraphs};
 use super::summary::summary;
 use super::types::docs;
@@ -40,7 +40,7 @@ fn method(
         steps.extend(quote!(.fixed_query(#query)));
     }
     if let Some(accept) = &operation.accept {
-        steps.extend(quote!(.header("accept", #accept)));
+        steps.extend(quote!(.accept(#accept)));
     }
     for parameter in operation
         .parameters
@@ -48,9 +48,9 @@ fn method(
         .filter(|parameter| parameter.required)
     {
         let name = ident(&parameter.name);
-        let Argument { ty, value } = context.parameter(&name, &parameter.ty);
+        let Argument { ty, value } = context.parameter(&name, parameter);
         arguments.push(quote!(#name: #ty));
-        steps.extend(parameter_step(operation, parameter, &value));
+        steps.extend(parameter_step(context, operation, parameter, &value));
         described.push((parameter.name.as_str(), parameter.docs.as_str()));
     }
     if let Some((body, form)) = body {
@@ -96,8 +96,8 @@ pub(super) fn setters(context: &Context<'_>, operation: &Operation) -> TokenStre
         .filter(|parameter| !parameter.required)
     {
         let (name, place) = (ident(&parameter.name), parameter.place);
-        let Argument { ty, value } = context.parameter(&argument, &parameter.ty);
-        let step = parameter_step(operation, parameter, &value);
+        let Argument { ty, value } = context.parameter(&argument, parameter);
+        let step = parameter_step(context, operation, parameter, &value);
         let mut about = docs(&parameter.docs);
         if about.is_empty() {
             about = doc(&format!(
@@ -142,6 +142,7 @@ fn media_note((body, form): (&Body, &BodyForm)) -> TokenStream {
 }
 
 fn parameter_step(
+    context: &Context<'_>,
     operation: &Operation,
     parameter: &Parameter,
     value: &TokenStream,
@@ -155,7 +156,9 @@ fn parameter_step(
         Place::Cookie => quote!(cookie),
     };
     // An empty list is written as nothing, and a delete that has lost its filter takes everything.
-    let is_needed = parameter.required || operation.method == Method::Delete;
+    // An object with no member set is a value like any other.
+    let is_needed = operation.method == Method::Delete
+        || (parameter.required && !context.is_object(&parameter.ty));
     let may_vanish = parameter.place == Place::Query && is_needed && !parameter.scalar;
     let require = may_vanish.then(|| quote!(.require(#name)));
     quote!(.#method(#name, #style, #value) #require)
@@ -223,8 +226,10 @@ fn part_step(part: &Part) -> TokenStream {
             wire_name,
             media_type,
             kind,
+            decimals,
         } => {
             let field = ident(field);
+            let value = with_decimals(quote!(&body.#field), *decimals);
             let declared = media_type
                 .as_ref()
                 .map_or(quote!(None), |name| quote!(Some(#name)));
@@ -232,13 +237,17 @@ fn part_step(part: &Part) -> TokenStream {
                 PartKind::Files => quote!(.files(#wire_name, #declared, &body.#field)),
                 PartKind::Styled(given) => {
                     let style = style(*given);
-                    quote!(.styled_parts(#wire_name, #style, &body.#field))
+                    quote!(.styled_parts(#wire_name, #style, #value))
                 }
-                PartKind::Json => quote!(.json_part(#wire_name, #media_type, &body.#field)),
-                PartKind::Value => quote!(.part(#wire_name, #declared, &body.#field)),
+                PartKind::Json => quote!(.json_part(#wire_name, #media_type, #value)),
+                PartKind::Value => quote!(.part(#wire_name, #declared, #value)),
             }
         }
-        Part::Rest { field, files } => {
+        Part::Rest {
+            field,
+            files,
+            decimals,
+        } => {
             let (field, method) = (
                 ident(field),
                 if *files {
@@ -247,7 +256,8 @@ fn part_step(part: &Part) -> TokenStream {
                     quote!(parts)
                 },
             );
-            quote!(.#method(&body.#field))
+            let value = with_decimals(quote!(&body.#field), *decimals);
+            quote!(.#method(#value))
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Request bodies.
 
 use super::Style;
-use super::types::Type;
+use super::types::{DecimalForm, Type};
 
 /// A request body.
 #[derive(Clone, Debug)]
@@ -67,6 +67,8 @@ pub enum Part {
         media_type: Option<String>,
         /// How it is written.
         kind: PartKind,
+        /// How the field is written, if it holds decimals.
+        decimals: Option<DecimalForm>,
     },
     /// The field for properties that have none of their own.
     Rest {
@@ -74,6 +76,8 @@ pub enum Part {
         field: String,
         /// Whether the members are files.
         files: bool,
+        /// How the members are written, if they are decimals.
+        decimals: Option<DecimalForm>,
     },
 }
 

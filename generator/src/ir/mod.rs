@@ -11,7 +11,7 @@ pub use body::{Body, BodyForm, Counted, Encoding, Part, PartKind};
 pub use cost::{Bucket, Cost, Formula, Operator, Term};
 pub use operation::{Method, Names, Operation, Output, Route, Scheme, SchemeKind};
 pub use parameter::{Parameter, Place, Style};
-pub use response::{Pagination, Payload, Response, Status};
+pub use response::{Alternative, Pagination, Payload, Response, Status};
 
 /// A whole API.
 #[derive(Clone, Debug)]

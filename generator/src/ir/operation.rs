@@ -38,8 +38,10 @@ pub struct Operation {
     pub successes: Vec<Response>,
     /// The others: exact statuses, then ranges, then the default.
     pub failures: Vec<Response>,
-    /// The media type to ask for, where the server offers several.
+    /// The `accept` header: the media types of the successes that a call can read.
     pub accept: Option<String>,
+    /// Media types under which a success is JSON of another schema than the one that a call reads.
+    pub other_json: Vec<String>,
     /// The member of an object in which a success may arrive wrapped.
     pub envelope: Option<String>,
     /// How to walk its pages.

@@ -13,8 +13,23 @@ pub struct Response {
     pub variant: String,
     /// Its body.
     pub payload: Payload,
+    /// Whether a JSON payload is a single value that may also come as plain text.
+    pub may_be_text: bool,
+    /// For a failure, the other bodies that it has under other media types.
+    pub alternatives: Vec<Alternative>,
     /// Its description.
     pub docs: String,
+}
+
+/// The body that a failure has under some of its media types.
+#[derive(Clone, Debug)]
+pub struct Alternative {
+    /// The media types, none of them a range.
+    pub media_types: Vec<String>,
+    /// Its variant in the enum of failures.
+    pub variant: String,
+    /// The body.
+    pub payload: Payload,
 }
 
 /// A key under `responses`, ordered as they are matched.

@@ -77,7 +77,7 @@ impl<'a> Lowerer<'a, '_> {
             let suffix = if forms.is_empty() {
                 String::new()
             } else {
-                format!("_{}", suffix(media))
+                format!("_{}", media.suffix())
             };
             let method = match (required, forms.is_empty()) {
                 (true, true) => names.method.clone(),
@@ -95,7 +95,11 @@ impl<'a> Lowerer<'a, '_> {
                 "{}{suffix} request",
                 owner.trim_end_matches("Request")
             ));
+            let is_merged = |other: &Media<'a>| other.name.contains("merge-patch");
             let encoding = match self.encoding(media, &hint) {
+                _ if media.is_misdescribed_patch() && offered.iter().any(is_merged) => {
+                    Encoding::Json(Type::Array(Box::new(Type::Any)))
+                }
                 // Leaving the body out says the same as `null`.
                 Encoding::Json(Type::Nullable(ty)) if !required => Encoding::Json(*ty),
                 encoding => encoding,
@@ -169,34 +173,18 @@ impl<'a> Lowerer<'a, '_> {
 /// Whether `later` can send nothing that `earlier` cannot. Text and bytes take any `content-type`
 /// that the caller sets.
 fn adds_nothing<'a>(earlier: &Media<'a>, later: &Media<'a>) -> bool {
-    let schema = |media: &Media<'a>| media.schema.as_ref().map(|schema| schema.value);
     match later.kind {
         Kind::Text | Kind::Bytes if earlier.kind == later.kind => true,
         Kind::Multipart | Kind::Bytes if earlier.kind != later.kind => false,
         Kind::Json if earlier.name != later.name && later.name.contains("patch") => false,
-        _ => (later.structured || earlier.kind == later.kind) && schema(earlier) == schema(later),
-    }
-}
-
-/// What tells the method of a further form of the body from the first's.
-fn suffix(media: &Media<'_>) -> String {
-    match media.kind {
-        Kind::Json => names::snake(
-            &essence(media.name)
-                .replace("application/", "")
-                .replace('+', " "),
-        ),
-        Kind::Form => "form".to_owned(),
-        Kind::Multipart => "multipart".to_owned(),
-        Kind::Text => "text".to_owned(),
-        Kind::Bytes => "bytes".to_owned(),
+        _ => (later.is_structured() || earlier.kind == later.kind) && earlier.has_schema_of(later),
     }
 }
 
 /// The `content-type` to send, which cannot be a range such as `image/*`.
 fn concrete<'a>(media: &Media<'a>) -> &'a str {
     match media.kind {
-        _ if !media.name.contains('*') => media.name,
+        _ if !media.is_range() => media.name,
         Kind::Json => "application/json",
         Kind::Multipart => "multipart/form-data",
         Kind::Form | Kind::Text => "text/plain",

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::Lowerer;
 use super::expect::{expect_few, expect_object};
 use crate::ir::types::Direction;
+use crate::names;
 use crate::normalise::Node;
 
 /// How a body is handled, in order of preference.
@@ -23,17 +24,61 @@ pub(super) struct Media<'a> {
     pub name: &'a str,
     pub kind: Kind,
     pub schema: Option<Node<'a>>,
-    /// Whether the schema describes more than a string.
-    pub structured: bool,
+    pub outline: Outline,
     pub node: Node<'a>,
+}
+
+impl Media<'_> {
+    /// Whether the schema describes more than a string.
+    pub fn is_structured(&self) -> bool {
+        matches!(self.outline, Outline::Object | Outline::Structured)
+    }
+
+    /// Whether it stands for many media types, as `image/*` does.
+    pub fn is_range(&self) -> bool {
+        self.name.contains('*')
+    }
+
+    /// Whether the body comes piece by piece, and may never end.
+    pub fn is_stream(&self) -> bool {
+        let essence = essence(self.name);
+        essence == "text/event-stream" || (essence.contains("json") && !is_json(&essence))
+    }
+
+    /// A JSON Patch is always a list, so an object under it is meant for another media type.
+    pub fn is_misdescribed_patch(&self) -> bool {
+        essence(self.name) == "application/json-patch+json" && self.outline == Outline::Object
+    }
+
+    pub fn has_schema_of(&self, other: &Self) -> bool {
+        let value = |media: &Self| media.schema.as_ref().map(|schema| schema.value);
+        value(self) == value(other)
+    }
+
+    /// What tells the name of this form of a body from that of the preferred one.
+    pub fn suffix(&self) -> String {
+        match self.kind {
+            Kind::Json => names::snake(
+                &essence(self.name)
+                    .replace("application/", "")
+                    .replace('+', " "),
+            ),
+            Kind::Form => "form".to_owned(),
+            Kind::Multipart => "multipart".to_owned(),
+            Kind::Text => "text".to_owned(),
+            Kind::Bytes => "bytes".to_owned(),
+        }
+    }
 }
 
 /// What a schema says of the body as a whole.
 #[derive(Clone, Copy, PartialEq)]
-enum Outline {
+pub(super) enum Outline {
     Unsaid,
     Binary,
     String,
+    Object,
+    /// Anything else with a shape.
     Structured,
 }
 
@@ -64,22 +109,20 @@ impl<'a> Lowerer<'a, '_> {
                 .as_ref()
                 .and_then(|schema| self.source.resolve(schema, self.diagnostics));
             let outline = target.map_or(Outline::Unsaid, |target| outline(target.value));
-            let (kind, structured) = (
-                kind(&essence(name), outline),
-                outline == Outline::Structured,
-            );
             all.push(Media {
                 name: name.trim(),
-                kind,
+                kind: kind(&essence(name), outline),
                 schema,
-                structured,
+                outline,
                 node,
             });
         }
         all.sort_by_key(|media| {
             (
+                direction == Direction::Response && media.is_stream(),
                 media.kind,
-                media.name.contains('*'),
+                media.is_range(),
+                media.is_misdescribed_patch(),
                 !media.name.starts_with("application/json;") && media.name != "application/json",
             )
         });
@@ -88,7 +131,7 @@ impl<'a> Lowerer<'a, '_> {
 
     /// Warns that the schema of a text or binary body gets no type.
     pub(super) fn note_untyped(&mut self, media: &Media<'a>) {
-        if let Some(schema) = media.schema.as_ref().filter(|_| media.structured) {
+        if let Some(schema) = media.schema.as_ref().filter(|_| media.is_structured()) {
             let message = format!(
                 "`{}` bodies pass through as they are, so this schema is not applied",
                 media.name
@@ -102,7 +145,7 @@ impl<'a> Lowerer<'a, '_> {
     }
 }
 
-fn is_valid(media_type: &str) -> bool {
+pub(super) fn is_valid(media_type: &str) -> bool {
     media_type.contains('/') && media_type.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
@@ -119,16 +162,7 @@ pub(super) fn is_json(essence: &str) -> bool {
 }
 
 fn outline(schema: &Value) -> Outline {
-    const SHAPING: [&str; 8] = [
-        "type",
-        "properties",
-        "additionalProperties",
-        "items",
-        "allOf",
-        "anyOf",
-        "oneOf",
-        "enum",
-    ];
+    const SHAPING: [&str; 6] = ["type", "items", "allOf", "anyOf", "oneOf", "enum"];
     let has = |key: &str| schema.get(key).is_some();
     let is_string = |kind: &Value| kind == "string";
     if schema["format"] == "binary"
@@ -143,6 +177,8 @@ fn outline(schema: &Value) -> Outline {
             .is_some_and(|kinds| kinds.iter().any(is_string))
     {
         Outline::String
+    } else if schema["type"] == "object" || has("properties") || has("additionalProperties") {
+        Outline::Object
     } else if SHAPING.into_iter().any(has) {
         Outline::Structured
     } else {
@@ -171,7 +207,7 @@ fn kind(essence: &str, outline: Outline) -> Kind {
     match (essence, outline) {
         _ if essence.starts_with("multipart/") => Kind::Multipart,
         (_, Outline::Binary) => Kind::Bytes,
-        ("*/*" | "application/*", Outline::Structured) => Kind::Json,
+        ("*/*" | "application/*", Outline::Object | Outline::Structured) => Kind::Json,
         ("*/*" | "application/x-www-form-urlencoded", Outline::String) => Kind::Text,
         ("application/x-www-form-urlencoded", _) => Kind::Form,
         _ if is_json(essence) => Kind::Json,

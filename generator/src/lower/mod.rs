@@ -8,6 +8,7 @@ mod markers;
 mod media;
 mod multipart;
 mod naming;
+mod negotiation;
 mod operation;
 mod parameter;
 mod paths;

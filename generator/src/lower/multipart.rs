@@ -49,6 +49,7 @@ impl<'a> Lowerer<'a, '_> {
         if let Some(rest) = object.rest {
             let files = is_files(&rest.ty, self.schemas.types())?;
             parts.push(Part::Rest {
+                decimals: self.schemas.types().decimal_form(&rest.ty),
                 field: rest.name,
                 files,
             });
@@ -85,6 +86,7 @@ impl<'a> Lowerer<'a, '_> {
             wire_name: field.wire_name.clone(),
             media_type: media_type.map(str::to_owned),
             kind,
+            decimals: self.schemas.types().decimal_form(&field.ty),
         })
     }
 }

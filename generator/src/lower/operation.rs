@@ -3,7 +3,7 @@
 use super::naming::Named;
 use super::paths::{Found, note_incoming};
 use super::{Lowerer, cost, route, security, server};
-use crate::ir::Operation;
+use crate::ir::{Operation, SchemeKind};
 use crate::names::{self, Scope};
 use crate::nexus;
 
@@ -56,7 +56,13 @@ impl<'a> Lowerer<'a, '_> {
         }
 
         let security = security::with_unnamed(security, &self.unnamed_schemes, &parameters);
-        let names_of_schemes = security.iter().flatten().map(|scheme| scheme.name.as_str());
+        let names_of_schemes = security
+            .iter()
+            .flatten()
+            .flat_map(|scheme| match &scheme.kind {
+                SchemeKind::ApiKey(_, name) => [&*scheme.name, name],
+                _ => [&*scheme.name, ""],
+            });
         (self.repeats).admit_names(names_of_schemes, &node.location, self.diagnostics);
 
         let mut operation = Operation {
@@ -78,7 +84,10 @@ impl<'a> Lowerer<'a, '_> {
             body,
             successes: replies.successes,
             failures: replies.failures,
-            accept: replies.accept,
+            accept: (!replies.accepted.is_empty())
+                .then(|| Vec::from_iter(replies.accepted).join(", "))
+                .filter(|accept| accept != "*/*" && !self.vendor.serves_unasked(accept)),
+            other_json: replies.other_json.into_iter().collect(),
             envelope: replies.envelope,
             pagination: None,
             socket,

@@ -1,16 +1,17 @@
 //! Lowers replies.
 
+use indexmap::IndexSet;
 use openapiv3::StatusCode;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
 use super::expect::{expect_few, expect_object};
-use super::media::{Kind, Media, essence};
+use super::media::{Kind, Media, Outline, essence};
 use super::paths::Found;
-use super::{Lowerer, description};
-use crate::ir::types::{Direction, Type};
-use crate::ir::{Method, Payload, Response, Status};
-use crate::names;
+use super::{Lowerer, description, negotiation};
+use crate::ir::types::{Direction, Shape, Type};
+use crate::ir::{Alternative, Method, Payload, Response, Status};
+use crate::names::{self, Scope};
 use crate::normalise::Node;
 
 /// The replies of an operation.
@@ -18,7 +19,8 @@ use crate::normalise::Node;
 pub(super) struct Replies {
     pub successes: Vec<Response>,
     pub failures: Vec<Response>,
-    pub accept: Option<String>,
+    pub accepted: IndexSet<String>,
+    pub other_json: IndexSet<String>,
     pub envelope: Option<String>,
     pub has_cursor_header: bool,
 }
@@ -32,6 +34,10 @@ impl<'a> Lowerer<'a, '_> {
                 .any(|(status, _)| first_digit(*status) == Some(class))
         };
         let mut replies = Replies::default();
+        let mut variants = Scope::default();
+        for (status, _) in &declared {
+            variants.reserve(&variant(*status));
+        }
         let mut schemas_seen: Vec<(&serde_json::Value, Payload)> = Vec::new();
         for (status, written) in &declared {
             let status = *status;
@@ -53,11 +59,14 @@ impl<'a> Lowerer<'a, '_> {
                 first_digit(status) == Some(2) || (status == Status::Default && !has(2) && !has(3));
             let is_bodiless =
                 found.method == Method::Head || matches!(status, Status::Code(204 | 205 | 304));
-            let offered = if is_bodiless {
+            let mut offered = if is_bodiless {
                 Vec::new()
             } else {
                 self.media(&node, Direction::Response)
             };
+            if is_success {
+                negotiation::prefer_file(&mut offered);
+            }
             let variant = variant(status);
             let hint = if node.identity() != written.identity() {
                 names::pascal(&format!("{} body", node.key()))
@@ -88,16 +97,25 @@ impl<'a> Lowerer<'a, '_> {
                 payload = Payload::SecretJson;
             }
 
-            let response = Response {
+            let mut response = Response {
                 status,
                 variant,
+                may_be_text: negotiation::may_be_text(&offered) && self.is_single_value(&payload),
+                alternatives: Vec::new(),
                 payload,
                 docs: description(written, &node),
             };
             if is_success {
-                if let [chosen, _, ..] = &offered[..] {
-                    replies.accept.get_or_insert_with(|| chosen.name.to_owned());
-                }
+                let accepted = negotiation::accepted(&offered).into_iter();
+                replies.accepted.extend(accepted.map(str::to_owned));
+                let is_typed =
+                    matches!(response.payload, Payload::Json(ref ty) if *ty != Type::Any);
+                let others = negotiation::unlike_first(&offered).filter(|other| {
+                    is_typed && other.kind == Kind::Json && other.outline != Outline::Unsaid
+                });
+                replies
+                    .other_json
+                    .extend(others.map(|other| other.name.to_owned()));
                 let envelope = offered
                     .first()
                     .and_then(|media| media.node.text("x-nexusgen-envelope"));
@@ -108,9 +126,12 @@ impl<'a> Lowerer<'a, '_> {
                 replies.successes.push(response.clone());
             }
             if first_digit(status) != Some(2) {
+                response.alternatives =
+                    self.alternatives(&response, &offered, &hint, &mut variants);
                 replies.failures.push(response);
             }
         }
+        (replies.other_json).retain(|other| !replies.accepted.contains(other));
         if replies.successes.is_empty() {
             if !has(1) && !has(3) {
                 let message = "no success is declared, so a call gives the reply's bytes";
@@ -122,10 +143,42 @@ impl<'a> Lowerer<'a, '_> {
                 status,
                 variant: variant(status),
                 payload: Payload::Bytes,
+                may_be_text: false,
+                alternatives: Vec::new(),
                 docs: String::new(),
             });
         }
         replies
+    }
+
+    /// The bodies that a failure has under its other media types.
+    fn alternatives(
+        &mut self,
+        failure: &Response,
+        offered: &[Media<'a>],
+        hint: &str,
+        variants: &mut Scope,
+    ) -> Vec<Alternative> {
+        let mut alternatives: Vec<Alternative> = Vec::new();
+        for media in negotiation::unlike_first(offered) {
+            let suffix = names::pascal(&media.suffix());
+            let payload = match media.kind {
+                Kind::Json => self.payload(media, &format!("{hint}{suffix}")),
+                _ => untyped(media),
+            };
+            let is_read = payload == failure.payload
+                || (failure.may_be_text && essence(media.name) == "text/plain");
+            match alternatives.iter_mut().find(|same| same.payload == payload) {
+                _ if is_read => {}
+                Some(same) => same.media_types.push(media.name.to_owned()),
+                None => alternatives.push(Alternative {
+                    media_types: vec![media.name.to_owned()],
+                    variant: variants.claim(&format!("{}{suffix}", failure.variant)),
+                    payload,
+                }),
+            }
+        }
+        alternatives
     }
 
     /// The entries of `responses`, in the order that they are matched.
@@ -157,7 +210,9 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     fn payload(&mut self, media: &Media<'a>, hint: &str) -> Payload {
-        if media.kind == Kind::Json {
+        // Under `*/*` a string may come as JSON, with its quotes.
+        let is_any_string = media.outline == Outline::String && essence(media.name) == "*/*";
+        if media.kind == Kind::Json || is_any_string {
             let typed = |schema| {
                 self.schemas
                     .body(schema, hint, Direction::Response, self.diagnostics)
@@ -174,10 +229,7 @@ impl<'a> Lowerer<'a, '_> {
         } else {
             self.note_untyped(media);
         }
-        match media.kind {
-            Kind::Form | Kind::Text => Payload::Text,
-            _ => Payload::Bytes,
-        }
+        untyped(media)
     }
 
     /// A `schema` straight under a response is Swagger's way, and shows that there is a body.
@@ -194,9 +246,25 @@ impl<'a> Lowerer<'a, '_> {
         Payload::Bytes
     }
 
+    /// Whether a payload is JSON that need not be an object or a list.
+    fn is_single_value(&self, payload: &Payload) -> bool {
+        let (Payload::Json(ty), types) = (payload, self.schemas.types()) else {
+            return false;
+        };
+        !matches!(types.resolve(ty).non_null(), Type::Array(_) | Type::Map(_))
+            && !matches!(types.shape(ty.non_null()), Some(Shape::Struct(_)))
+    }
+
     /// Whether a payload is JSON with no fields of its own, of which one could be marked secret.
     fn is_loose(&self, payload: &Payload) -> bool {
         matches!(payload, Payload::Json(ty) if self.schemas.types().shape(ty).is_none())
+    }
+}
+
+fn untyped(media: &Media<'_>) -> Payload {
+    match media.kind {
+        Kind::Form | Kind::Text => Payload::Text,
+        _ => Payload::Bytes,
     }
 }
 

@@ -130,6 +130,13 @@ impl Call {
         }
     }
 
+    /// Asks for the media types that the call can read.
+    pub fn accept(mut self, media_types: &'static str) -> Self {
+        let value = HeaderValue::from_static(media_types);
+        self.request.headers.insert(header::ACCEPT, value);
+        self
+    }
+
     /// Sets a JSON body.
     pub fn json(self, media_type: &'static str, body: &(impl Serialize + ?Sized)) -> Self {
         match to_json(body) {

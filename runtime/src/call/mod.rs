@@ -15,14 +15,15 @@ mod reply;
 mod style;
 
 pub use builder::{Call, or_base_path, strs};
+pub use data::coded;
 pub use file::{File, Files};
 pub use formula::{Count, Exact};
 pub use items::Items;
 pub use multipart::Multipart;
 pub use pending::{Pending, WithResponse};
 pub use reply::{
-    Reply, SecretJson, Undecodable, bytes, empty, failure, json, json_or_member, text,
-    undeclared_status,
+    Reply, SecretJson, Undecodable, bytes, empty, failure, has_media_type, json, json_or_member,
+    json_or_text, refuse_media_types, text, undeclared_status,
 };
 pub use serde::Serialize;
 pub use style::Style;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -31,7 +31,69 @@ pub fn json<T: DeserializeOwned>(reply: &Reply) -> Result<T, Undecodable> {
         return serde_json::from_str("null").map_err(|_| Undecodable("the body is empty".into()));
     }
     // Checking the whole body at once is faster than checking each string in it.
-    decode(utf8(reply)?)
+    utf8(reply)
+        .and_then(decode)
+        .map_err(|why| match other_than_json(reply) {
+            Some(media_type) => {
+                Undecodable(format!("the reply is `{media_type}`, and as JSON: {why}"))
+            }
+            None => why,
+        })
+}
+
+/// Decodes a single value that comes as JSON or as plain text, as the `content-type` says.
+///
+/// Servers also put a bare string under a JSON media type, and a number under a textual one, so a
+/// body that cannot be the one is tried as the other.
+pub fn json_or_text<T: DeserializeOwned>(reply: &Reply) -> Result<T, Undecodable> {
+    let body = utf8(reply)?;
+    let as_text = || decode(&Value::from(body).to_string());
+    if other_than_json(reply).is_some() {
+        return as_text().or_else(|why| json(reply).map_err(|_| why));
+    }
+    json(reply).or_else(|why| {
+        let is_cut_short = body.starts_with(['"', '[', '{']) && decode::<IgnoredAny>(body).is_err();
+        match content_type(reply).is_some() && (is_cut_short || body.trim() == "null") {
+            true => Err(why),
+            false => as_text().map_err(|_| why),
+        }
+    })
+}
+
+/// Whether the `content-type` is one of `declared`, with any parameters that it has but `charset`.
+pub fn has_media_type(reply: &Reply, declared: &[&str]) -> bool {
+    fn pieces(media_type: &str) -> impl Iterator<Item = String> {
+        let plain = |piece: &str| piece.replace([' ', '\t', '"'], "").to_ascii_lowercase();
+        let pieces = media_type.split(';').map(plain);
+        pieces.filter(|piece| !piece.is_empty() && !piece.starts_with("charset="))
+    }
+    let given: Vec<_> = content_type(reply).into_iter().flat_map(pieces).collect();
+    (declared.iter()).any(|declared| pieces(declared).all(|piece| given.contains(&piece)))
+}
+
+/// Fails if the reply has one of `others`, whose schemas the call would misread as its own.
+pub fn refuse_media_types(reply: &Reply, others: &[&str]) -> Result<(), Undecodable> {
+    match others.iter().find(|other| has_media_type(reply, &[other])) {
+        Some(other) => Err(Undecodable(format!(
+            "the reply is `{other}`, which has another schema; read it with `undecoded()`"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn content_type(reply: &Reply) -> Option<&str> {
+    reply.header("content-type")
+}
+
+/// The reply's type and subtype, if it states them and they are not those of one JSON value.
+fn other_than_json(reply: &Reply) -> Option<String> {
+    let essence = content_type(reply)?
+        .split(';')
+        .next()?
+        .trim()
+        .to_ascii_lowercase();
+    let is_json = essence.ends_with("/json") || essence.ends_with("+json");
+    (!is_json && essence.contains('/')).then_some(essence)
 }
 
 fn utf8(reply: &Reply) -> Result<&str, Undecodable> {

@@ -1,10 +1,12 @@
 //! Checks each document's `x-expect` against its compiled client.
 
 mod bodies;
+mod media;
 mod mock;
 mod mutations;
 mod names;
 mod nexus;
+mod numbers;
 mod parameters;
 mod replies;
 mod schemas;

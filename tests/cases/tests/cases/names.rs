@@ -86,3 +86,14 @@ async fn a_client_works_inside_a_private_module() {
     client.from_email().await.unwrap();
     assert_eq!(mock.seen().line, "GET /i");
 }
+
+#[tokio::test]
+async fn a_version_in_every_path_names_no_file() {
+    let (client, mock) = crate::mock::connect!(version_prefix);
+    client.list_oars().await.unwrap();
+    assert_eq!(mock.seen().line, "GET /v1/oars");
+    let files = std::fs::read_dir(concat!(env!("OUT_DIR"), "/version_prefix/ops")).unwrap();
+    let mut files: Vec<_> = files.map(|file| file.unwrap().file_name()).collect();
+    files.sort();
+    assert_eq!(files, ["boats.rs", "mod.rs", "oars.rs"]);
+}

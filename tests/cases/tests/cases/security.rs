@@ -1,8 +1,8 @@
 //! Which credentials go with which operation.
 
-use nexusgen_runtime::Credentials;
+use nexusgen_runtime::{Bucket, Credentials};
 
-use crate::mock::connect;
+use crate::mock::{Mock, connect};
 
 #[tokio::test]
 async fn each_operation_sends_only_what_it_requires() {
@@ -70,4 +70,44 @@ async fn basic_and_cookie_credentials_join_the_parameters() {
     assert_eq!(seen.line, "GET /gr%C3%B6%C3%9Fe%20m%C2%B2");
     assert_eq!(seen.header("authorization"), Some("Basic dXNlcjpwYXNz"));
     assert_eq!(seen.header("cookie"), Some("theme=dark; crumb=c1"));
+}
+
+#[tokio::test]
+async fn a_scheme_that_no_operation_names_is_sent_when_it_is_held() {
+    use nexusgen_cases::scheme_without_security::ops::ListPlots;
+    let (client, mock) = connect!(
+        scheme_without_security,
+        Credentials::api_key("gateKey", "k1")
+    );
+    client.list_plots().await.unwrap();
+    assert_eq!(mock.seen().header("authorization"), Some("k1"));
+
+    let (client, mock) = connect!(scheme_without_security);
+    client.list_plots().await.unwrap();
+    assert_eq!(mock.seen().header("authorization"), None);
+    assert_eq!(ListPlots::BUCKET, Bucket::Ip);
+}
+
+#[tokio::test]
+async fn a_weight_sends_no_key_to_nexus() {
+    use nexusgen_cases::weight_on_another_api::{Client, SERVERS, ops::ListSailings};
+    assert_eq!(
+        (SERVERS, ListSailings::WEIGHT),
+        (&["https://ferry.example/api"][..], 20)
+    );
+    let mock = Mock::start().await;
+    let key = Credentials::api_key("ticketKey", "k1").unwrap();
+    let builder = Client::builder(&mock.url).credentials(key);
+    let client = builder.limit(Bucket::Request, 100).build().unwrap();
+    // A limit of 100 pays for five calls at once.
+    let calls = [(); 6].map(|()| {
+        mock.reply(200, "", "{}");
+        client.list_sailings().no_wait().into_future()
+    });
+    let results = futures_util::future::join_all(calls).await;
+    assert_eq!(results.iter().filter(|result| result.is_ok()).count(), 5);
+    for seen in mock.all() {
+        let headers = ["x-ticket-key", "x-nexus-api-version"].map(|name| seen.header(name));
+        assert_eq!(headers, [Some("k1"), None]);
+    }
 }
