@@ -79,7 +79,7 @@ async fn the_only_media_type_is_asked_for_unless_the_caller_asks_for_another() {
         &mock,
         200,
         versioned,
-        r#"{"port":"Leith","x-note":"spring","height":5}"#,
+        r#"{"port":"Leith","x-note":"spring"}"#,
     );
     assert_eq!(client.fetch_tide().await.unwrap().port.unwrap(), "Leith");
     assert_eq!(mock.seen().header("accept"), Some(versioned));
