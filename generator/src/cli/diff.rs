@@ -95,14 +95,14 @@ fn both<T, R>(
 }
 
 /// The client that a project would get from one document.
-struct Client {
+struct ProjectClient {
     api: Api,
     /// Where the project's overlays and settings ask for something that the document does not have.
     misfits: Diagnostics,
     conflicts: Diagnostics,
 }
 
-impl Client {
+impl ProjectClient {
     fn fits(&self) -> bool {
         !self.misfits.has_errors()
     }
@@ -128,7 +128,7 @@ impl Client {
     }
 }
 
-fn client(document: &Document, config: &Config) -> Result<Client, Diagnostics> {
+fn client(document: &Document, config: &Config) -> Result<ProjectClient, Diagnostics> {
     let (loader, mut problems) = (Loader::default(), Diagnostics::default());
     let settings = config.settings(&mut problems);
     let overlays = config.read_overlays(&loader, &mut problems);
@@ -153,7 +153,7 @@ fn client(document: &Document, config: &Config) -> Result<Client, Diagnostics> {
         .map(|error| applied.origins.relocate(error))
         .partition(is_the_projects);
     errors.into_result()?;
-    Ok(Client {
+    Ok(ProjectClient {
         api,
         misfits: applied.failures.into_iter().chain(misfits).collect(),
         conflicts: applied.conflicts,

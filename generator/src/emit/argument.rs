@@ -10,7 +10,7 @@ use crate::ir::types::{DecimalForm, Shape, Type};
 use crate::ir::{Api, Parameter};
 
 /// What the operations of one file share.
-pub(super) struct Context<'a> {
+pub(super) struct FileContext<'a> {
     pub api: &'a Api,
     printer: &'a Printer<'a>,
     used_types: Cell<bool>,
@@ -24,7 +24,7 @@ pub(super) struct Argument {
     pub value: TokenStream,
 }
 
-impl<'a> Context<'a> {
+impl<'a> FileContext<'a> {
     pub fn new(api: &'a Api, printer: &'a Printer<'a>) -> Self {
         Self {
             api,

@@ -3,14 +3,14 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
-use super::argument::Context;
+use super::argument::FileContext;
 use super::print::{code, doc, paragraphs};
 use super::summary::summary;
 use super::{reply, request};
 use crate::ir::{Formula, Operation, Operator, Scheme, SchemeKind, Term};
 use crate::names::{ident, pascal};
 
-pub(super) fn emit(context: &Context<'_>, operation: &Operation) -> TokenStream {
+pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStream {
     let call = ident(&operation.names.call);
     let (constants, summary) = (constants(operation), summary(context.api, operation));
     if operation.socket {

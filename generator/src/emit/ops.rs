@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::argument::Context;
+use super::argument::FileContext;
 use super::types::Printer;
 use super::{operation, print, request};
 use crate::ir::{Api, Operation};
@@ -42,7 +42,7 @@ pub(super) fn root(api: &Api, groups: &Groups<'_>) -> TokenStream {
 
 /// One file: its methods of `Client`, then its calls. Each call is printed alone, to bound memory.
 pub(super) fn group(api: &Api, printer: &Printer<'_>, operations: &[&Operation]) -> String {
-    let context = Context::new(api, printer);
+    let context = FileContext::new(api, printer);
     let callable = || operations.iter().filter(|operation| !operation.socket);
     let mut sections = Vec::new();
     if callable().next().is_some() {

@@ -3,7 +3,7 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use super::argument::Context;
+use super::argument::FileContext;
 use super::print::{code, doc, paragraphs};
 use super::types::docs;
 use crate::ir::types::Shape;
@@ -11,7 +11,7 @@ use crate::ir::{Operation, Output, Payload, Response, Status};
 use crate::names::ident;
 
 /// The call's `IntoFuture`, and the enum of its successes if they differ.
-pub(super) fn future(context: &Context<'_>, operation: &Operation) -> TokenStream {
+pub(super) fn future(context: &FileContext<'_>, operation: &Operation) -> TokenStream {
     let call = ident(&operation.names.call);
     let envelope = operation.envelope.as_deref();
     let may_be_text = operation.successes.iter().any(|reply| reply.may_be_text);
@@ -91,7 +91,7 @@ pub(super) fn future(context: &Context<'_>, operation: &Operation) -> TokenStrea
 }
 
 /// The enum of the declared failures.
-pub(super) fn errors(context: &Context<'_>, operation: &Operation) -> TokenStream {
+pub(super) fn errors(context: &FileContext<'_>, operation: &Operation) -> TokenStream {
     let Some(last) = operation.failures.last() else {
         return TokenStream::new();
     };
@@ -158,7 +158,7 @@ pub(super) fn errors(context: &Context<'_>, operation: &Operation) -> TokenStrea
     }
 }
 
-fn variant(context: &Context<'_>, response: &Response) -> TokenStream {
+fn variant(context: &FileContext<'_>, response: &Response) -> TokenStream {
     let about = match response.status {
         Status::Default => paragraphs([doc("Any other status."), docs(&response.docs)]),
         status => docs(&format!("`{status}` {}", response.docs)),
@@ -168,7 +168,7 @@ fn variant(context: &Context<'_>, response: &Response) -> TokenStream {
 
 /// Structs are boxed, so that the variants stay alike in size.
 fn variant_of(
-    context: &Context<'_>,
+    context: &FileContext<'_>,
     name: &str,
     payload: &Payload,
     about: &TokenStream,
@@ -201,7 +201,7 @@ fn pattern(status: Status, all: &[Response]) -> TokenStream {
     }
 }
 
-fn payload_type(context: &Context<'_>, payload: &Payload) -> TokenStream {
+fn payload_type(context: &FileContext<'_>, payload: &Payload) -> TokenStream {
     match payload {
         Payload::Empty => quote!(()),
         Payload::Json(ty) => context.owned(ty),

@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::argument::{Argument, Context, with_decimals};
+use super::argument::{Argument, FileContext, with_decimals};
 use super::print::{code, doc, paragraphs};
 use super::summary::summary;
 use super::types::docs;
@@ -16,7 +16,7 @@ use crate::names::ident;
 const MAX_ARGUMENTS: usize = 6;
 
 /// The methods of `Client` for an operation: one for each way to send a required body.
-pub(super) fn methods(context: &Context<'_>, operation: &Operation) -> TokenStream {
+pub(super) fn methods(context: &FileContext<'_>, operation: &Operation) -> TokenStream {
     match &operation.body {
         Some(body) if body.required => body
             .forms
@@ -28,7 +28,7 @@ pub(super) fn methods(context: &Context<'_>, operation: &Operation) -> TokenStre
 }
 
 fn method(
-    context: &Context<'_>,
+    context: &FileContext<'_>,
     operation: &Operation,
     body: Option<(&Body, &BodyForm)>,
 ) -> TokenStream {
@@ -87,7 +87,7 @@ fn method(
 }
 
 /// The setters of a call: its optional parameters and body.
-pub(super) fn setters(context: &Context<'_>, operation: &Operation) -> TokenStream {
+pub(super) fn setters(context: &FileContext<'_>, operation: &Operation) -> TokenStream {
     let mut tokens = TokenStream::new();
     let argument = format_ident!("value");
     for parameter in operation
@@ -142,7 +142,7 @@ fn media_note((body, form): (&Body, &BodyForm)) -> TokenStream {
 }
 
 fn parameter_step(
-    context: &Context<'_>,
+    context: &FileContext<'_>,
     operation: &Operation,
     parameter: &Parameter,
     value: &TokenStream,
@@ -170,7 +170,11 @@ fn style(style: Style) -> TokenStream {
 }
 
 /// The type of the argument `body`, and the step that sends it.
-fn body_step(context: &Context<'_>, call: &Ident, form: &BodyForm) -> (TokenStream, TokenStream) {
+fn body_step(
+    context: &FileContext<'_>,
+    call: &Ident,
+    form: &BodyForm,
+) -> (TokenStream, TokenStream) {
     let media_type = &form.media_type;
     let (ty, mut step) = match &form.encoding {
         Encoding::Json(ty) => (context.borrowed(ty), quote!(.json(#media_type, body))),

@@ -56,9 +56,9 @@ pub(super) fn parse(text: &Text) -> Result<Value, Diagnostics> {
         entries: Vec::new(),
         problems: Diagnostics::default(),
     };
-    let node = Node {
+    let node = ValueSeed {
         builder: &mut builder,
-        path: &Path::Root,
+        path: &Position::Root,
         depth: 0,
         key_bytes: 0,
     };
@@ -190,7 +190,7 @@ impl Builder<'_> {
     }
 
     /// Builds the object from `entries[first..]`.
-    fn close_object(&mut self, first: usize, path: &Path) -> Map<String, Value> {
+    fn close_object(&mut self, first: usize, path: &Position) -> Map<String, Value> {
         let mut object = Map::with_capacity(self.entries.len() - first);
         for (key, value) in self.entries.drain(first..) {
             match object.entry(key) {
@@ -212,7 +212,11 @@ impl Builder<'_> {
     }
 
     /// The object's own keys win over merged ones, and earlier merged ones over later.
-    fn expand_merge_key(&mut self, object: Map<String, Value>, path: &Path) -> Map<String, Value> {
+    fn expand_merge_key(
+        &mut self,
+        object: Map<String, Value>,
+        path: &Position,
+    ) -> Map<String, Value> {
         let mut expanded = Map::new();
         for (key, value) in object {
             let sources = match value {
@@ -243,13 +247,13 @@ impl Builder<'_> {
 }
 
 /// The way down to a node, which becomes a pointer only if there is something to report.
-enum Path<'a> {
+enum Position<'a> {
     Root,
-    Key(&'a Path<'a>, &'a str),
-    Index(&'a Path<'a>, usize),
+    Key(&'a Position<'a>, &'a str),
+    Index(&'a Position<'a>, usize),
 }
 
-impl Path<'_> {
+impl Position<'_> {
     fn locate(&self, root: &Location) -> Location {
         match self {
             Self::Root => root.clone(),
@@ -268,21 +272,21 @@ impl Path<'_> {
     }
 }
 
-struct Node<'a, 'b> {
+struct ValueSeed<'a, 'b> {
     builder: &'a mut Builder<'b>,
-    path: &'a Path<'a>,
+    path: &'a Position<'a>,
     depth: usize,
     /// The length of the keys on the way here.
     key_bytes: usize,
 }
 
-impl<'b> Node<'_, 'b> {
-    fn child<'a>(&'a mut self, path: &'a Path<'a>) -> Node<'a, 'b> {
+impl<'b> ValueSeed<'_, 'b> {
+    fn child<'a>(&'a mut self, path: &'a Position<'a>) -> ValueSeed<'a, 'b> {
         let key = match path {
-            Path::Key(_, key) => key.len(),
+            Position::Key(_, key) => key.len(),
             _ => 0,
         };
-        Node {
+        ValueSeed {
             key_bytes: self.key_bytes + key,
             builder: self.builder,
             path,
@@ -291,7 +295,7 @@ impl<'b> Node<'_, 'b> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Node<'_, '_> {
+impl<'de> DeserializeSeed<'de> for ValueSeed<'_, '_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
@@ -318,7 +322,7 @@ macro_rules! scalars {
     )*};
 }
 
-impl<'de> Visitor<'de> for Node<'_, '_> {
+impl<'de> Visitor<'de> for ValueSeed<'_, '_> {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -350,7 +354,7 @@ impl<'de> Visitor<'de> for Node<'_, '_> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Value, A::Error> {
         let (mut list, parent) = (Vec::new(), self.path);
         while let Some(item) =
-            items.next_element_seed(self.child(&Path::Index(parent, list.len())))?
+            items.next_element_seed(self.child(&Position::Index(parent, list.len())))?
         {
             list.push(item);
         }
@@ -361,7 +365,7 @@ impl<'de> Visitor<'de> for Node<'_, '_> {
         let (first, parent) = (self.builder.entries.len(), self.path);
         while let Some(key) = entries.next_key::<String>()? {
             self.builder.spend(key.len())?;
-            let value = entries.next_value_seed(self.child(&Path::Key(parent, &key)))?;
+            let value = entries.next_value_seed(self.child(&Position::Key(parent, &key)))?;
             self.builder.entries.push((key, value));
         }
         Ok(Value::Object(self.builder.close_object(first, parent)))

@@ -1,7 +1,7 @@
 //! Lowers request bodies.
 
 use super::markers::MARKER_PREFIX;
-use super::media::{Kind, Media, essence, is_json};
+use super::media::{Media, MediaKind, essence, is_json};
 use super::{Lowerer, description};
 use crate::ir::types::{Direction, Shape, Type, Types};
 use crate::ir::{Body, BodyForm, Cost, Counted, Encoding, Names, Place, Style};
@@ -127,15 +127,17 @@ impl<'a> Lowerer<'a, '_> {
             )
         };
         match media.kind {
-            Kind::Json => Encoding::Json(typed().unwrap_or(Type::Any)),
-            Kind::Form => Encoding::Form(typed().unwrap_or(Type::Any), self.form_styles(media)),
-            Kind::Multipart => match typed() {
+            MediaKind::Json => Encoding::Json(typed().unwrap_or(Type::Any)),
+            MediaKind::Form => {
+                Encoding::Form(typed().unwrap_or(Type::Any), self.form_styles(media))
+            }
+            MediaKind::Multipart => match typed() {
                 Some(ty) => self.multipart(ty.non_null().clone(), media),
                 None => Encoding::Parts,
             },
-            Kind::Text | Kind::Bytes => {
+            MediaKind::Text | MediaKind::Bytes => {
                 self.note_untyped(media);
-                if media.kind == Kind::Text {
+                if media.kind == MediaKind::Text {
                     Encoding::Text
                 } else {
                     Encoding::Bytes
@@ -174,9 +176,9 @@ impl<'a> Lowerer<'a, '_> {
 /// that the caller sets.
 fn adds_nothing<'a>(earlier: &Media<'a>, later: &Media<'a>) -> bool {
     match later.kind {
-        Kind::Text | Kind::Bytes if earlier.kind == later.kind => true,
-        Kind::Multipart | Kind::Bytes if earlier.kind != later.kind => false,
-        Kind::Json if earlier.name != later.name && later.name.contains("patch") => false,
+        MediaKind::Text | MediaKind::Bytes if earlier.kind == later.kind => true,
+        MediaKind::Multipart | MediaKind::Bytes if earlier.kind != later.kind => false,
+        MediaKind::Json if earlier.name != later.name && later.name.contains("patch") => false,
         _ => (later.is_structured() || earlier.kind == later.kind) && earlier.has_schema_of(later),
     }
 }
@@ -185,10 +187,10 @@ fn adds_nothing<'a>(earlier: &Media<'a>, later: &Media<'a>) -> bool {
 fn concrete<'a>(media: &Media<'a>) -> &'a str {
     match media.kind {
         _ if !media.is_range() => media.name,
-        Kind::Json => "application/json",
-        Kind::Multipart => "multipart/form-data",
-        Kind::Form | Kind::Text => "text/plain",
-        Kind::Bytes => "application/octet-stream",
+        MediaKind::Json => "application/json",
+        MediaKind::Multipart => "multipart/form-data",
+        MediaKind::Form | MediaKind::Text => "text/plain",
+        MediaKind::Bytes => "application/octet-stream",
     }
 }
 

@@ -2,14 +2,14 @@
 
 use super::formula;
 use super::markers::{MARKER_PREFIX, markers};
-use super::paths::Found;
+use super::paths::FoundOperation;
 use crate::diagnostic::Diagnostics;
 use crate::ir::{Bucket, Cost, Method, Scheme};
 use crate::nexus::Vendor;
 use crate::normalise::Node;
 
 pub(super) fn lower(
-    found: &Found<'_>,
+    found: &FoundOperation<'_>,
     security: &[Vec<Scheme>],
     vendor: Vendor,
     diagnostics: &mut Diagnostics,

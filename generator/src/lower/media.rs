@@ -10,7 +10,7 @@ use crate::normalise::Node;
 
 /// How a body is handled, in order of preference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
+pub(super) enum MediaKind {
     Json,
     Form,
     Multipart,
@@ -22,7 +22,7 @@ pub(super) enum Kind {
 pub(super) struct Media<'a> {
     /// The key, as written.
     pub name: &'a str,
-    pub kind: Kind,
+    pub kind: MediaKind,
     pub schema: Option<Node<'a>>,
     pub outline: Outline,
     pub node: Node<'a>,
@@ -58,15 +58,15 @@ impl Media<'_> {
     /// What tells the name of this form of a body from that of the preferred one.
     pub fn suffix(&self) -> String {
         match self.kind {
-            Kind::Json => names::snake(
+            MediaKind::Json => names::snake(
                 &essence(self.name)
                     .replace("application/", "")
                     .replace('+', " "),
             ),
-            Kind::Form => "form".to_owned(),
-            Kind::Multipart => "multipart".to_owned(),
-            Kind::Text => "text".to_owned(),
-            Kind::Bytes => "bytes".to_owned(),
+            MediaKind::Form => "form".to_owned(),
+            MediaKind::Multipart => "multipart".to_owned(),
+            MediaKind::Text => "text".to_owned(),
+            MediaKind::Bytes => "bytes".to_owned(),
         }
     }
 }
@@ -186,7 +186,7 @@ fn outline(schema: &Value) -> Outline {
     }
 }
 
-fn kind(essence: &str, outline: Outline) -> Kind {
+fn kind(essence: &str, outline: Outline) -> MediaKind {
     let is_textual = || {
         let words = [
             "xml",
@@ -205,13 +205,13 @@ fn kind(essence: &str, outline: Outline) -> Kind {
         essence.starts_with("text/") || essence.contains("json") || words.contains(&last_word)
     };
     match (essence, outline) {
-        _ if essence.starts_with("multipart/") => Kind::Multipart,
-        (_, Outline::Binary) => Kind::Bytes,
-        ("*/*" | "application/*", Outline::Object | Outline::Structured) => Kind::Json,
-        ("*/*" | "application/x-www-form-urlencoded", Outline::String) => Kind::Text,
-        ("application/x-www-form-urlencoded", _) => Kind::Form,
-        _ if is_json(essence) => Kind::Json,
-        _ if is_textual() => Kind::Text,
-        _ => Kind::Bytes,
+        _ if essence.starts_with("multipart/") => MediaKind::Multipart,
+        (_, Outline::Binary) => MediaKind::Bytes,
+        ("*/*" | "application/*", Outline::Object | Outline::Structured) => MediaKind::Json,
+        ("*/*" | "application/x-www-form-urlencoded", Outline::String) => MediaKind::Text,
+        ("application/x-www-form-urlencoded", _) => MediaKind::Form,
+        _ if is_json(essence) => MediaKind::Json,
+        _ if is_textual() => MediaKind::Text,
+        _ => MediaKind::Bytes,
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::expect::expect_among;
-use super::paths::Found;
+use super::paths::FoundOperation;
 use crate::diagnostic::Diagnostics;
 use crate::ir::Names;
 use crate::names::{self, Scope};
@@ -22,8 +22,8 @@ const OPS_NAMES: [&str; 13] = [
 const MAX_MODULE_LENGTH: usize = 60;
 
 /// An operation with its names.
-pub(super) struct Named<'a> {
-    pub found: Found<'a>,
+pub(super) struct NamedOperation<'a> {
+    pub found: FoundOperation<'a>,
     pub id: String,
     pub names: Names,
 }
@@ -31,10 +31,10 @@ pub(super) struct Named<'a> {
 /// Names every operation, selected or not, so that a selection changes no name. Also gives the
 /// methods of `Client` that are now taken.
 pub(super) fn name_operations<'a>(
-    found: Vec<Found<'a>>,
+    found: Vec<FoundOperation<'a>>,
     settings: &Settings,
     diagnostics: &mut Diagnostics,
-) -> (Vec<Named<'a>>, Scope) {
+) -> (Vec<NamedOperation<'a>>, Scope) {
     let ids = ids(&found, diagnostics);
     let renames = &settings.rename.operations;
     let renames_at = settings.origin.join("rename").join("operations");
@@ -44,8 +44,8 @@ pub(super) fn name_operations<'a>(
     }
 
     let shared = shared_words(&found);
-    let mut named: Vec<Named> = (found.into_iter().zip(ids))
-        .map(|(found, id)| Named {
+    let mut named: Vec<NamedOperation> = (found.into_iter().zip(ids))
+        .map(|(found, id)| NamedOperation {
             names: Names {
                 module: module(&found, shared),
                 ..Names::default()
@@ -55,7 +55,7 @@ pub(super) fn name_operations<'a>(
         })
         .collect();
     // The user's names are claimed first, then the document's, then those made from a route.
-    let mut order: Vec<&mut Named> = named.iter_mut().collect();
+    let mut order: Vec<&mut NamedOperation> = named.iter_mut().collect();
     order.sort_by_key(|named| {
         (
             !renames.contains_key(&named.id),
@@ -63,7 +63,7 @@ pub(super) fn name_operations<'a>(
         )
     });
     let (mut methods, mut items) = (Scope::with(CLIENT_METHODS), Scope::with(OPS_NAMES));
-    for Named { id, names, .. } in &mut order {
+    for NamedOperation { id, names, .. } in &mut order {
         let renamed = renames.get(id).map(|name| name.trim_start_matches("r#"));
         if let Some(name) = renamed.filter(|name| methods.contains(name)) {
             let message = format!("`Client` already has a method `{name}`");
@@ -72,14 +72,14 @@ pub(super) fn name_operations<'a>(
         names.method = methods.claim(&renamed.map_or_else(|| names::snake(id), str::to_owned));
         names.call = items.claim(&names::pascal(&names.method));
     }
-    for Named { names, .. } in order {
+    for NamedOperation { names, .. } in order {
         names.reply = items.claim(&format!("{}Reply", names.call.trim_end_matches('_')));
         names.error = items.claim(&format!("{}Error", names.call.trim_end_matches('_')));
     }
     (named, methods)
 }
 
-fn declared_id<'a>(found: &Found<'a>) -> Option<&'a str> {
+fn declared_id<'a>(found: &FoundOperation<'a>) -> Option<&'a str> {
     found
         .node
         .text("operationId")
@@ -87,10 +87,10 @@ fn declared_id<'a>(found: &Found<'a>) -> Option<&'a str> {
 }
 
 /// Each `operationId`. An operation that lacks one, or repeats one, is called after its route.
-fn ids(found: &[Found<'_>], diagnostics: &mut Diagnostics) -> Vec<String> {
+fn ids(found: &[FoundOperation<'_>], diagnostics: &mut Diagnostics) -> Vec<String> {
     let mut taken = Scope::with(found.iter().filter_map(declared_id));
     let mut seen = HashSet::new();
-    let id = |found: &Found<'_>| match declared_id(found) {
+    let id = |found: &FoundOperation<'_>| match declared_id(found) {
         Some(id) if seen.insert(id.to_owned()) => id.to_owned(),
         repeated => {
             let route = found.path.replace('{', " by ");
@@ -119,7 +119,7 @@ fn words(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// How many words of their paths do not tell the untagged operations apart.
-fn shared_words(found: &[Found<'_>]) -> usize {
+fn shared_words(found: &[FoundOperation<'_>]) -> usize {
     let untagged = found.iter().filter(|found| found.tags().next().is_none());
     let mut paths: Vec<_> = untagged.map(|found| words(found.path)).collect();
     let mut shared = 0_usize;
@@ -136,7 +136,7 @@ fn shared_words(found: &[Found<'_>]) -> usize {
 
 /// The file that an operation goes in: its first tag, or else the first word of its path after the
 /// `shared` ones.
-fn module(found: &Found<'_>, shared: usize) -> String {
+fn module(found: &FoundOperation<'_>, shared: usize) -> String {
     let topic = found.tags().next().or(words(found.path).nth(shared));
     let mut name = names::snake(topic.unwrap_or("root"));
     name.truncate(MAX_MODULE_LENGTH);

@@ -1,14 +1,14 @@
 //! Chooses among the media types of a reply.
 
-use super::media::{Kind, Media, Outline, essence, is_valid};
+use super::media::{Media, MediaKind, Outline, essence, is_valid};
 
 /// Puts a file first where the JSON beside it says nothing, as frameworks list JSON unasked.
 pub(super) fn prefer_file(offered: &mut [Media<'_>]) {
     let says_nothing =
-        |media: &Media<'_>| media.kind != Kind::Json || media.outline == Outline::Unsaid;
+        |media: &Media<'_>| media.kind != MediaKind::Json || media.outline == Outline::Unsaid;
     if offered
         .first()
-        .is_some_and(|first| first.kind == Kind::Json)
+        .is_some_and(|first| first.kind == MediaKind::Json)
         && offered.iter().all(says_nothing)
         && let Some(file) = offered.iter().position(is_file)
     {
@@ -29,7 +29,7 @@ fn is_file(media: &Media<'_>) -> bool {
     ];
     let essence = essence(media.name);
     let is_notation = NOTATIONS.iter().any(|end| essence.ends_with(end));
-    matches!(media.kind, Kind::Text | Kind::Bytes) && !media.is_stream() && !is_notation
+    matches!(media.kind, MediaKind::Text | MediaKind::Bytes) && !media.is_stream() && !is_notation
 }
 
 /// What to ask for, so that the reply can be read as the first of `offered`.
@@ -38,9 +38,11 @@ pub(super) fn accepted<'a>(offered: &[Media<'a>]) -> Vec<&'a str> {
         return Vec::new();
     };
     match chosen.kind {
-        Kind::Json if chosen.is_range() => vec!["application/json"],
-        Kind::Bytes => {
-            let files = offered.iter().filter(|media| media.kind == Kind::Bytes);
+        MediaKind::Json if chosen.is_range() => vec!["application/json"],
+        MediaKind::Bytes => {
+            let files = offered
+                .iter()
+                .filter(|media| media.kind == MediaKind::Bytes);
             files.map(|media| media.name).collect()
         }
         _ => vec![chosen.name],
@@ -49,7 +51,7 @@ pub(super) fn accepted<'a>(offered: &[Media<'a>]) -> Vec<&'a str> {
 
 /// Whether a string that is read as JSON may come as plain text too.
 pub(super) fn may_be_text(offered: &[Media<'_>]) -> bool {
-    let is_text = |media: &Media<'_>| media.kind == Kind::Text || essence(media.name) == "*/*";
+    let is_text = |media: &Media<'_>| media.kind == MediaKind::Text || essence(media.name) == "*/*";
     offered.iter().any(is_text)
 }
 
@@ -60,10 +62,10 @@ pub(super) fn unlike_first<'m, 'a>(
     offered.iter().skip(1).filter(|other| {
         let first = &offered[0];
         // ASP.NET lists `text/plain` beside JSON, and sends the same JSON under it.
-        let is_json = other.kind == Kind::Json
+        let is_json = other.kind == MediaKind::Json
             || (other.is_structured() && essence(other.name) == "text/plain");
         let is_alike = match first.kind {
-            Kind::Json => is_json && first.has_schema_of(other),
+            MediaKind::Json => is_json && first.has_schema_of(other),
             kind => kind == other.kind,
         };
         // Without parameters, it would match the first one's replies as well.

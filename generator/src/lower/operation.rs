@@ -1,7 +1,7 @@
 //! Lowers one operation.
 
-use super::naming::Named;
-use super::paths::{Found, note_incoming};
+use super::naming::NamedOperation;
+use super::paths::{FoundOperation, note_incoming};
 use super::{Lowerer, cost, route, security, server};
 use crate::ir::{Operation, SchemeKind};
 use crate::names::{self, Scope};
@@ -22,7 +22,10 @@ const CALL_METHODS: [&str; 7] = [
 const ARGUMENT_NAMES: [&str; 4] = ["body", "baz", "foo", "quux"];
 
 impl<'a> Lowerer<'a, '_> {
-    pub(super) fn operation(&mut self, Named { found, id, names }: Named<'a>) -> Operation {
+    pub(super) fn operation(
+        &mut self,
+        NamedOperation { found, id, names }: NamedOperation<'a>,
+    ) -> Operation {
         let node = &found.node;
         note_incoming(node, "callbacks", self.diagnostics);
         let socket = self.vendor.is_socket(found.method, found.path);
@@ -99,7 +102,7 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// The servers of an operation that is not served where the others are.
-    fn own_servers(&mut self, found: &Found<'a>) -> Vec<String> {
+    fn own_servers(&mut self, found: &FoundOperation<'a>) -> Vec<String> {
         let Some(holder) = found
             .with_servers
             .as_ref()
@@ -120,7 +123,7 @@ impl<'a> Lowerer<'a, '_> {
     }
 }
 
-fn docs(found: &Found<'_>) -> String {
+fn docs(found: &FoundOperation<'_>) -> String {
     let text = |key| found.node.text(key).unwrap_or_default().trim();
     match (text("summary"), text("description")) {
         (summary, description) if description.starts_with(summary) => description.to_owned(),

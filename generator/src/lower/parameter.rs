@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::expect::expect_list;
-use super::media::{Kind, Media};
-use super::paths::Found;
+use super::media::{Media, MediaKind};
+use super::paths::FoundOperation;
 use super::route::Placeholder;
 use super::security::is_sent_as;
 use super::{Lowerer, description};
@@ -41,7 +41,7 @@ impl<'a> Lowerer<'a, '_> {
     /// The parameters in the order that arguments take, still without their Rust names.
     pub(super) fn parameters(
         &mut self,
-        found: &Found<'a>,
+        found: &FoundOperation<'a>,
         owner: &str,
         placeholders: &[Placeholder<'a>],
         security: &[Vec<Scheme>],
@@ -165,7 +165,7 @@ impl<'a> Lowerer<'a, '_> {
         let content = self.media(&node, Direction::Request).into_iter().next();
         let is_json = content
             .as_ref()
-            .is_some_and(|media| media.kind == Kind::Json);
+            .is_some_and(|media| media.kind == MediaKind::Json);
         let schema = match content {
             Some(Media { schema, .. }) if is_json => schema,
             Some(_) => None,
@@ -212,7 +212,7 @@ impl<'a> Lowerer<'a, '_> {
         }
     }
 
-    fn undeclared(&mut self, found: &Found<'a>, name: &str) -> Parameter {
+    fn undeclared(&mut self, found: &FoundOperation<'a>, name: &str) -> Parameter {
         let message =
             format!("the path has `{{{name}}}` but no parameter for it, so it is a string");
         self.diagnostics

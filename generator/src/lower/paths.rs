@@ -8,7 +8,7 @@ use crate::ir::Method;
 use crate::normalise::{Node, Source};
 
 /// An operation as the document has it.
-pub(super) struct Found<'a> {
+pub(super) struct FoundOperation<'a> {
     pub path: &'a str,
     pub method: Method,
     pub node: Node<'a>,
@@ -18,7 +18,7 @@ pub(super) struct Found<'a> {
     pub with_servers: Option<Node<'a>>,
 }
 
-impl<'a> Found<'a> {
+impl<'a> FoundOperation<'a> {
     pub fn tags(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let tags = self.node.value.get("tags").and_then(|tags| tags.as_array());
         tags.into_iter().flatten().filter_map(|tag| tag.as_str())
@@ -30,7 +30,7 @@ pub(super) fn operations<'a>(
     source: &'a Source<'a>,
     repeats: &mut Repeats<'_>,
     diagnostics: &mut Diagnostics,
-) -> Vec<Found<'a>> {
+) -> Vec<FoundOperation<'a>> {
     let root = source.root();
     note_incoming(&root, "webhooks", diagnostics);
     let paths = root
@@ -67,7 +67,7 @@ pub(super) fn operations<'a>(
                 continue;
             };
             markers::refuse_nested_markers(&node, diagnostics);
-            found.push(Found {
+            found.push(FoundOperation {
                 path,
                 method,
                 shared_parameters: holder("parameters").and_then(|item| item.get("parameters")),

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
 use super::expect::{expect_few, expect_object};
-use super::media::{Kind, Media, Outline, essence};
-use super::paths::Found;
+use super::media::{Media, MediaKind, Outline, essence};
+use super::paths::FoundOperation;
 use super::{Lowerer, description, negotiation};
 use crate::ir::types::{Direction, Shape, Type};
 use crate::ir::{Alternative, Method, Payload, Response, Status};
@@ -26,7 +26,12 @@ pub(super) struct Replies {
 }
 
 impl<'a> Lowerer<'a, '_> {
-    pub(super) fn responses(&mut self, found: &Found<'a>, call: &str, socket: bool) -> Replies {
+    pub(super) fn responses(
+        &mut self,
+        found: &FoundOperation<'a>,
+        call: &str,
+        socket: bool,
+    ) -> Replies {
         let declared = self.statuses(&found.node);
         let has = |class| {
             declared
@@ -77,7 +82,7 @@ impl<'a> Lowerer<'a, '_> {
             };
             let schema = offered
                 .first()
-                .filter(|media| media.kind == Kind::Json)
+                .filter(|media| media.kind == MediaKind::Json)
                 .and_then(|media| media.schema.as_ref());
             // Equal text means an equal schema only within one file.
             let schema = schema.filter(|schema| schema.location.file == found.node.location.file);
@@ -111,7 +116,7 @@ impl<'a> Lowerer<'a, '_> {
                 let is_typed =
                     matches!(response.payload, Payload::Json(ref ty) if *ty != Type::Any);
                 let others = negotiation::unlike_first(&offered).filter(|other| {
-                    is_typed && other.kind == Kind::Json && other.outline != Outline::Unsaid
+                    is_typed && other.kind == MediaKind::Json && other.outline != Outline::Unsaid
                 });
                 replies
                     .other_json
@@ -163,7 +168,7 @@ impl<'a> Lowerer<'a, '_> {
         for media in negotiation::unlike_first(offered) {
             let suffix = names::pascal(&media.suffix());
             let payload = match media.kind {
-                Kind::Json => self.payload(media, &format!("{hint}{suffix}")),
+                MediaKind::Json => self.payload(media, &format!("{hint}{suffix}")),
                 _ => untyped(media),
             };
             let is_read = payload == failure.payload
@@ -212,7 +217,7 @@ impl<'a> Lowerer<'a, '_> {
     fn payload(&mut self, media: &Media<'a>, hint: &str) -> Payload {
         // Under `*/*` a string may come as JSON, with its quotes.
         let is_any_string = media.outline == Outline::String && essence(media.name) == "*/*";
-        if media.kind == Kind::Json || is_any_string {
+        if media.kind == MediaKind::Json || is_any_string {
             let typed = |schema| {
                 self.schemas
                     .body(schema, hint, Direction::Response, self.diagnostics)
@@ -263,7 +268,7 @@ impl<'a> Lowerer<'a, '_> {
 
 fn untyped(media: &Media<'_>) -> Payload {
     match media.kind {
-        Kind::Form | Kind::Text => Payload::Text,
+        MediaKind::Form | MediaKind::Text => Payload::Text,
         _ => Payload::Bytes,
     }
 }

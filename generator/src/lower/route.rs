@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::expect::MAX_ENTRIES;
-use super::paths::Found;
+use super::paths::FoundOperation;
 use crate::diagnostic::Diagnostics;
 use crate::ir::{Parameter, Place, Route};
 
@@ -29,7 +29,7 @@ pub(super) struct Placeholder<'a> {
 
 /// The route, and its placeholders in order.
 pub(super) fn lower<'a>(
-    found: &Found<'a>,
+    found: &FoundOperation<'a>,
     diagnostics: &mut Diagnostics,
 ) -> (Route, Vec<Placeholder<'a>>) {
     let at = &found.node.location;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Lowerer;
 use super::expect::{expect_list, expect_object};
-use super::paths::Found;
+use super::paths::FoundOperation;
 use super::scheme::Schemes;
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::ir::{Parameter, Place, Scheme, SchemeKind};
@@ -76,7 +76,7 @@ fn requirement(alternative: &Node<'_>, schemes: &Schemes<'_>) -> Result<Vec<Sche
 /// The schemes that the document defines and that no operation, selected or not, can use by name.
 pub(super) fn unnamed(
     root: &Node<'_>,
-    operations: &[Found<'_>],
+    operations: &[FoundOperation<'_>],
     schemes: &Schemes<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Scheme> {

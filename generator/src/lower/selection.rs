@@ -1,16 +1,16 @@
 //! Picks the operations that the settings ask for.
 
 use super::expect::expect_among;
-use super::naming::Named;
+use super::naming::NamedOperation;
 use crate::diagnostic::Diagnostics;
 use crate::settings::Settings;
 
 /// The operations that the settings select.
 pub(super) fn select<'a>(
-    mut operations: Vec<Named<'a>>,
+    mut operations: Vec<NamedOperation<'a>>,
     settings: &Settings,
     diagnostics: &mut Diagnostics,
-) -> Vec<Named<'a>> {
+) -> Vec<NamedOperation<'a>> {
     let select = &settings.select;
     let at = settings.origin.join("select");
     for (index, id) in select.operations.iter().enumerate() {

@@ -15,7 +15,7 @@ const MAX_QUERY_BYTES: usize = 4096;
 pub(super) const MAX_VISITS: usize = 20_000_000;
 /// The way from the root to a selected node.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Route(pub Vec<Step>);
+pub(super) struct NodePath(pub Vec<Step>);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Step {
@@ -23,7 +23,7 @@ pub(super) enum Step {
     Index(usize),
 }
 
-impl Route {
+impl NodePath {
     fn new(path: &NormalizedPath) -> Self {
         let step = |element: &PathElement| match element {
             PathElement::Name(key) => Step::Key((*key).to_owned()),
@@ -53,7 +53,7 @@ pub(super) fn select(
     query: &Value,
     at: &Location,
     visits_left: &mut usize,
-) -> Result<Vec<Route>, Diagnostic> {
+) -> Result<Vec<NodePath>, Diagnostic> {
     let help = "write an RFC 9535 query such as `$.paths['/orders'].post`; a name with `-` or `/` needs `['...']`";
     let Some(query) = query.as_str() else {
         return Err(Diagnostic::error(at, "a JSONPath query is missing").help(help));
@@ -87,7 +87,7 @@ pub(super) fn select(
     Ok(nodes
         .iter()
         .filter(|found| seen.insert(std::ptr::from_ref(found.node())))
-        .map(|found| Route::new(found.location()))
+        .map(|found| NodePath::new(found.location()))
         .collect())
 }
 
@@ -163,8 +163,8 @@ fn count(tree: &Value, levels: usize) -> usize {
 /// Removes the targets, and says how many entries stood beside them.
 ///
 /// Each parent is gone through once, and inner ones first, so that no removal moves a node that is still to go.
-pub(super) fn remove(tree: &mut Value, targets: Vec<Route>) -> usize {
-    let mut by_parent = BTreeMap::<Route, HashSet<Step>>::new();
+pub(super) fn remove(tree: &mut Value, targets: Vec<NodePath>) -> usize {
+    let mut by_parent = BTreeMap::<NodePath, HashSet<Step>>::new();
     for mut route in targets {
         let last = route.0.pop();
         by_parent.entry(route).or_default().extend(last);
