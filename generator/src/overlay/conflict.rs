@@ -37,7 +37,7 @@ const SETS: [&str; 4] = ["enum", "required", "security", "type"];
 /// How many bytes of a value a message shows.
 const SHOWN: usize = 200;
 
-const HELP: &str = "to take the document's, delete that part of the overlay; to keep the overlay's, run `nexusgen pin --keep-overlays` once the other conflicts are settled";
+const HELP: &str = "to take the document's, delete that part of the overlay; to keep what the overlay makes of it, run `nexusgen pin --keep-overlays` once the other conflicts are settled";
 
 /// The conflicts among the base, the base with overlays, the document and the document with overlays.
 pub(super) fn find(trees: [&Value; 4], root: &Location, origins: &Origins) -> Diagnostics {
@@ -83,6 +83,12 @@ fn meaning(value: &Value, key: &str) -> Value {
             }
             Value::Array(items)
         }
+        Value::Number(number) => match number.as_f64() {
+            Some(float) if number.is_f64() && float == f64::from(float as i32) => {
+                (float as i32).into()
+            }
+            _ => value.clone(),
+        },
         plain => plain.clone(),
     }
 }

@@ -148,6 +148,7 @@ fn a_conflict_is_a_place_that_both_sides_changed() {
         (REPRICE, "weight: 1", "weight: 20", Some("changed this from `1` to `20`, but fix.yaml#/actions/0/update/x-nexus-rate-limit-weight makes it `5`")),
         (REPRICE, "      x-nexus-rate-limit-weight: 1\n", "", Some("no longer has this")),
         (REPRICE, "weight: 1", "weight: 5", None),
+        (REPRICE, "weight: 1", "weight: 1.0", None),
         (REPRICE, "[Buy, Sell]", "[Buy]", None),
         (REPRICE, "  /time:", "  /new: {get: {responses: {'204': {}}}}\n  /time:", None),
         (REPRICE, "  /time:", "  /new: {get: {x-nexus-rate-limit-weight: 9}}\n  /time:", Some("now has `9` here")),
