@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::load::tree::{MAX_DEPTH, measure};
 use crate::load::{Document, is_minor_version};
 pub use origins::Origins;
-use query::{MAX_VISITS, remove, select};
+use query::{max_visits, remove, select};
 
 /// The most that one overlay may add, since a `copy` of the root doubles the document.
 const MAX_ADDED_WEIGHT: usize = 8 << 20;
@@ -79,7 +79,7 @@ pub fn apply(
         strict,
         origins,
         allowance: MAX_ADDED_WEIGHT,
-        visits_left: MAX_VISITS,
+        visits_left: max_visits(&document.tree),
     };
     let mut problems = Diagnostics::default();
     problems.extend(unknown_keys(

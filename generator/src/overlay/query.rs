@@ -11,8 +11,14 @@ use crate::load::tree::{MAX_DEPTH, measure};
 /// The JSONPath parser backtracks, and takes exponential time over nested brackets.
 const MAX_QUERY_NESTING: usize = 8;
 const MAX_QUERY_BYTES: usize = 4096;
-/// The most values that the queries of one overlay may visit.
-pub(super) const MAX_VISITS: usize = 20_000_000;
+/// The queries of one overlay may visit this many values, and go through the document so many times besides.
+const FREE_VISITS: usize = 2_000_000;
+const MAX_PASSES: usize = 100;
+
+/// The most values that the queries of one overlay may visit in `tree`.
+pub(super) fn max_visits(tree: &Value) -> usize {
+    FREE_VISITS + MAX_PASSES * count(tree, MAX_DEPTH)
+}
 /// The way from the root to a selected node.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct NodePath(pub Vec<Step>);
@@ -76,7 +82,7 @@ pub(super) fn select(
         // This ends the overlay, since sizing up the next query would be a search too.
         *visits_left = 0;
         let message = format!(
-            "with this query, the overlay may visit more values than the limit of {MAX_VISITS}"
+            "with this query, the overlay may visit more values than the limit of {FREE_VISITS} plus {MAX_PASSES} times the document"
         );
         return Err(Diagnostic::error(at, message)
             .help("start each query with the names that lead to its target, and use `..` less"));

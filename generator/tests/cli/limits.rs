@@ -177,7 +177,7 @@ fn what_would_grow_with_the_square_of_the_input() {
 
     project.write(
         "api",
-        using("{get: {}}", format!("[{}]", "0,".repeat(50_000))),
+        using("{get: {}}", format!("[{}]", "0,".repeat(10_000))),
     );
     for actions in [
         "- {target: $..nothing, remove: true}\n".repeat(5000),
