@@ -1,45 +1,52 @@
 //! Applies OpenAPI Overlays 1.0 and 1.1.
 
-use std::collections::{BTreeMap, HashSet};
+pub(crate) mod base;
+mod conflict;
+mod origins;
+mod query;
 
 use serde_json::Value;
-use serde_json_path::{JsonPath, NormalizedPath, PathElement};
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Location, Pointer};
-use crate::load::tree::{MAX_DEPTH, VALUE_WEIGHT};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::load::tree::{MAX_DEPTH, measure};
 use crate::load::{Document, is_minor_version};
+pub use origins::Origins;
+use query::{max_visits, remove, select};
 
-/// The JSONPath parser backtracks, and takes exponential time over nested brackets.
-const MAX_QUERY_NESTING: usize = 8;
-const MAX_QUERY_BYTES: usize = 4096;
 /// The most that one overlay may add, since a `copy` of the root doubles the document.
 const MAX_ADDED_WEIGHT: usize = 8 << 20;
 
-/// Where the parts of a document that overlays put there were written.
-#[derive(Debug, Default)]
-pub struct Origins(BTreeMap<Location, Location>);
+/// What came of applying a client's overlays.
+#[derive(Default)]
+pub(crate) struct Applied {
+    pub origins: Origins,
+    /// The actions that failed.
+    pub failures: Diagnostics,
+    /// Where the overlays hide what the document says and their base did not.
+    pub conflicts: Diagnostics,
+}
 
-impl Origins {
-    /// Points a problem with an overlaid part at the overlay, since the document's file lacks that part.
-    pub fn relocate(&self, mut diagnostic: Diagnostic) -> Diagnostic {
-        let (at, pointer) = (&diagnostic.location, diagnostic.location.pointer.as_str());
-        let ends = pointer
-            .match_indices('/')
-            .map(|(end, _)| end)
-            .chain([pointer.len()]);
-        let written_at = ends.rev().find_map(|end| {
-            let origin = self.0.get(&at.at(Pointer::from_escaped(&pointer[..end])))?;
-            Some(origin.at(Pointer::from_escaped(format!(
-                "{}{}",
-                origin.pointer,
-                &pointer[end..]
-            ))))
-        });
-        if let Some(written_at) = written_at {
-            diagnostic.location = written_at;
-        }
-        diagnostic
+/// Applies `overlays` in order. `base` is the document that they were last checked against.
+pub(crate) fn apply_all(
+    document: &mut Document,
+    overlays: &[Document],
+    base: Option<&Document>,
+) -> Applied {
+    let base = base.filter(|base| base::is_superseded_by(base, document));
+    let before = base.map(|base| (base, document.tree.clone()));
+    let mut applied = Applied::default();
+    for overlay in overlays {
+        let failures = apply(document, overlay, &mut applied.origins).err();
+        applied.failures.extend(failures.into_iter().flatten());
     }
+    if let Some((base, before)) = before {
+        // An action that is written for the newer document alone may well fail on the base.
+        let mut base_overlaid = base.clone();
+        apply_all(&mut base_overlaid, overlays, None);
+        let trees = [&base.tree, &base_overlaid.tree, &before, &document.tree];
+        applied.conflicts = conflict::find(trees, &document.location, &applied.origins);
+    }
+    applied
 }
 
 /// Applies the actions of `overlay` in order, and reports all those that fail.
@@ -72,6 +79,7 @@ pub fn apply(
         strict,
         origins,
         allowance: MAX_ADDED_WEIGHT,
+        visits_left: max_visits(&document.tree),
     };
     let mut problems = Diagnostics::default();
     problems.extend(unknown_keys(
@@ -87,6 +95,9 @@ pub fn apply(
             &at,
         ));
         problems.extend(editor.act(document, action, &at).err());
+        if editor.visits_left == 0 {
+            break;
+        }
     }
     problems.into_result().map(drop)
 }
@@ -109,6 +120,8 @@ struct Editor<'a> {
     strict: bool,
     origins: &'a mut Origins,
     allowance: usize,
+    /// Zero once a limit is passed, which ends the overlay.
+    visits_left: usize,
 }
 
 impl Editor<'_> {
@@ -118,7 +131,12 @@ impl Editor<'_> {
         action: &Value,
         at: &Location,
     ) -> Result<(), Diagnostic> {
-        let targets = select(&document.tree, &action["target"], &at.join("target"))?;
+        let targets = select(
+            &document.tree,
+            &action["target"],
+            &at.join("target"),
+            &mut self.visits_left,
+        )?;
         let refuse = |message: &str, help: &str| Err(Diagnostic::error(at, message).help(help));
         let copied;
         let (value, origin) = match (
@@ -133,7 +151,10 @@ impl Editor<'_> {
                 );
             }
             (Some(Value::Bool(true)), ..) => {
-                remove(&mut document.tree, targets);
+                let places = targets.iter().map(|gone| gone.locate(&document.location));
+                (self.origins.removed).extend(places.map(|place| (place, at.clone())));
+                let visits = remove(&mut document.tree, targets);
+                self.visits_left = self.visits_left.saturating_sub(visits).max(1);
                 return Ok(());
             }
             (Some(remove), ..) if !remove.is_boolean() => {
@@ -145,7 +166,7 @@ impl Editor<'_> {
             (_, Some(update), None) => (update, at.join("update")),
             (_, None, Some(query)) => {
                 let at = at.join("copy");
-                let sources = select(&document.tree, query, &at)?;
+                let sources = select(&document.tree, query, &at, &mut self.visits_left)?;
                 let [source] = sources.as_slice() else {
                     let message = format!("`copy` matches {} nodes", sources.len());
                     return Err(Diagnostic::error(&at, message).help("it must match exactly one"));
@@ -179,6 +200,8 @@ impl Editor<'_> {
         let (weight, depth) = measure(value);
         for target in targets {
             if weight > self.allowance || target.0.len() + depth > MAX_DEPTH {
+                // Each further action could copy as much before it is refused.
+                self.visits_left = 0;
                 return refuse(
                     "the action takes the document past the limit on size or nesting",
                     "share repeated parts with `$ref`",
@@ -189,7 +212,7 @@ impl Editor<'_> {
             match target.find(&mut document.tree) {
                 Some(Value::Array(list)) if !value.is_array() => {
                     self.origins
-                        .0
+                        .written
                         .insert(place.join(list.len()), origin.clone());
                     list.push(value.clone());
                 }
@@ -218,7 +241,7 @@ impl Editor<'_> {
                         Some(node) => self.merge(node, value, place, origin)?,
                         None => {
                             object.insert(key.clone(), value.clone());
-                            self.origins.0.insert(place, origin);
+                            self.origins.written.insert(place, origin);
                         }
                     }
                 }
@@ -226,7 +249,7 @@ impl Editor<'_> {
             (Value::Array(list), Value::Array(items)) => {
                 for (index, item) in items.iter().enumerate() {
                     self.origins
-                        .0
+                        .written
                         .insert(place.join(list.len()), origin.join(index));
                     list.push(item.clone());
                 }
@@ -238,7 +261,7 @@ impl Editor<'_> {
             }
             (node, _) => {
                 *node = value.clone();
-                self.origins.0.insert(place, origin);
+                self.origins.written.insert(place, origin);
             }
         }
         Ok(())
@@ -259,98 +282,4 @@ fn mismatch(old: &str, new: &Value, place: &Location, origin: &Location) -> Diag
         format!("{} cannot be merged into {old}, at {place}", kind(new)),
     )
     .help("`remove` the old value in an earlier action")
-}
-
-/// The weight and the depth of a tree.
-fn measure(value: &Value) -> (usize, usize) {
-    let add = |(weight, depth): (usize, usize), (key, child): (usize, &Value)| {
-        let (child_weight, child_depth) = measure(child);
-        (weight + key + child_weight, depth.max(child_depth + 1))
-    };
-    match value {
-        Value::Object(object) => object
-            .iter()
-            .map(|(key, child)| (key.len(), child))
-            .fold((VALUE_WEIGHT, 0), add),
-        Value::Array(list) => list
-            .iter()
-            .map(|child| (0, child))
-            .fold((VALUE_WEIGHT, 0), add),
-        _ => (VALUE_WEIGHT + value.as_str().map_or(0, str::len), 0),
-    }
-}
-
-/// The way from the root to a selected node.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Route(Vec<Step>);
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Step {
-    Key(String),
-    Index(usize),
-}
-
-impl Route {
-    fn new(path: &NormalizedPath) -> Self {
-        let step = |element: &PathElement| match element {
-            PathElement::Name(key) => Step::Key((*key).to_owned()),
-            PathElement::Index(index) => Step::Index(*index),
-        };
-        Self(path.iter().map(step).collect())
-    }
-
-    fn find<'a>(&self, tree: &'a mut Value) -> Option<&'a mut Value> {
-        self.0.iter().try_fold(tree, |node, step| match step {
-            Step::Key(key) => node.get_mut(key),
-            Step::Index(index) => node.get_mut(index),
-        })
-    }
-
-    fn locate(&self, root: &Location) -> Location {
-        self.0.iter().fold(root.clone(), |at, step| match step {
-            Step::Key(key) => at.join(key),
-            Step::Index(index) => at.join(index),
-        })
-    }
-}
-
-/// The nodes that a JSONPath query selects, each once.
-fn select(tree: &Value, query: &Value, at: &Location) -> Result<Vec<Route>, Diagnostic> {
-    let help = "write an RFC 9535 query such as `$.paths['/orders'].post`; a name with `-` or `/` needs `['...']`";
-    let Some(query) = query.as_str() else {
-        return Err(Diagnostic::error(at, "a JSONPath query is missing").help(help));
-    };
-    let nesting = query.chars().scan(0_usize, |open, c| {
-        *open = open
-            .saturating_add_signed(isize::from("([".contains(c)) - isize::from(")]".contains(c)));
-        Some(*open)
-    });
-    if query.len() > MAX_QUERY_BYTES || nesting.max() > Some(MAX_QUERY_NESTING) {
-        let message = format!(
-            "the query is past the limit of {MAX_QUERY_BYTES} bytes or {MAX_QUERY_NESTING} nested brackets"
-        );
-        return Err(Diagnostic::error(at, message).help("split it over several actions"));
-    }
-    let path = JsonPath::parse(query.trim()).map_err(|error| {
-        Diagnostic::error(at, format!("`{query}` is not JSONPath: {error}")).help(help)
-    })?;
-    let mut seen = HashSet::new();
-    let nodes = path.query_located(tree);
-    Ok(nodes
-        .iter()
-        .filter(|found| seen.insert(std::ptr::from_ref(found.node())))
-        .map(|found| Route::new(found.location()))
-        .collect())
-}
-
-/// Removes from the back, so that no removal moves a node that is still to go.
-fn remove(tree: &mut Value, mut targets: Vec<Route>) {
-    targets.sort_unstable();
-    for mut parent in targets.into_iter().rev() {
-        match (parent.0.pop(), parent.find(tree)) {
-            (Some(Step::Key(key)), Some(Value::Object(object))) => drop(object.shift_remove(&key)),
-            (Some(Step::Index(index)), Some(Value::Array(list))) => drop(list.remove(index)),
-            _ => {}
-        }
-    }
 }

@@ -5,16 +5,18 @@ mod diff;
 mod fetch;
 mod generate;
 mod init;
+mod overlay_base;
 mod pin;
+mod project;
 mod terminal;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser};
+use clap::Parser;
 
-use crate::config::Config;
-use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use project::Input;
+use terminal::Verdict;
 
 /// Generates a typed Rust client from an OpenAPI document, with each operation's rate-limit cost.
 #[derive(Parser)]
@@ -66,13 +68,17 @@ Examples:
     /// Show what a client would feel between two documents; exit 1 if something breaks or costs more
     #[command(after_help = "\
 Examples:
-  nexusgen diff 0.7.3 0.8.1
-  nexusgen diff specs/api.json http://localhost:9090/openapi.json --json")]
+  nexusgen diff 0.8.1 http://localhost:9090/openapi.json --json
+  nexusgen pin v0.7.3 && nexusgen diff 0.7.3 0.8.1
+  nexusgen diff old.json new.json --documents-only")]
     Diff {
         /// A file, the version of a pinned document, or a URL
         old: PathBuf,
         /// The same, for the document to compare it with
         new: PathBuf,
+        /// Leave out the project's overlays and settings
+        #[arg(long)]
+        documents_only: bool,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -82,10 +88,15 @@ Examples:
 Examples:
   nexusgen pin v0.8.1                              a release of the Nexus Exchange API
   nexusgen pin http://localhost:9090/openapi.json  what a gateway serves
-  nexusgen pin specs/served.overlay.yaml           accept your edit of a pinned file")]
+  nexusgen pin specs/served.overlay.yaml           accept your edit of a pinned file
+  nexusgen pin --keep-overlays                     let the overlays win their conflicts")]
     Pin {
         /// A release tag, a URL or a file
-        source: PathBuf,
+        #[arg(required_unless_present = "keep_overlays")]
+        source: Option<PathBuf>,
+        /// Keep what the overlays say wherever the project's document now says otherwise
+        #[arg(long, conflicts_with = "source")]
+        keep_overlays: bool,
     },
     /// Start a Cargo project with a client for the Nexus Exchange
     #[command(after_help = "\
@@ -101,68 +112,6 @@ Examples:
     },
 }
 
-#[derive(Args)]
-struct Input {
-    /// An OpenAPI 3.0 or 3.1 document in JSON or YAML, or - for standard input [default: as in nexusgen.toml]
-    spec: Option<PathBuf>,
-    /// An OpenAPI Overlay to apply; repeat it for several
-    #[arg(long = "overlay", value_name = "FILE")]
-    overlays: Vec<PathBuf>,
-}
-
-impl Input {
-    fn config(self) -> Result<Config, Diagnostics> {
-        let mut config = match (self.spec, settings_file()) {
-            (Some(spec), _) if spec.to_str().is_some_and(fetch::is_url) => {
-                let problem = Diagnostic::error(
-                    &Location::file(fetch::public_part(&spec.to_string_lossy())),
-                    "this command does not use the network",
-                );
-                return Err(problem
-                    .help("store the document with `nexusgen pin URL`, then pass the stored file")
-                    .into());
-            }
-            (Some(spec), _) => Config::new(spec),
-            (None, Some(file)) => Config::read(file)?,
-            (None, None) => {
-                let problem = Diagnostic::error(
-                    &Location::file(Config::FILE_NAME),
-                    "no document is given, and there are no settings in this folder or above",
-                );
-                return Err(problem.help("pass the path of an OpenAPI document, or start a project with `nexusgen init DIR`").into());
-            }
-        };
-        config.overlays.extend(self.overlays);
-        Ok(config)
-    }
-}
-
-/// The nearest settings file, in the working folder or above it.
-fn settings_file() -> Option<PathBuf> {
-    let levels = std::env::current_dir().map_or(1, |folder| folder.ancestors().count());
-    let above = |level| {
-        std::iter::repeat_n("..", level)
-            .collect::<PathBuf>()
-            .join(Config::FILE_NAME)
-    };
-    (0..levels).map(above).find(|file| file.is_file())
-}
-
-/// Where pinned documents are kept: beside the settings, or else in the working folder.
-fn specs_folder() -> PathBuf {
-    settings_file()
-        .as_deref()
-        .unwrap_or(Path::new(""))
-        .with_file_name("specs")
-}
-
-/// How a command ends when its input is good.
-enum Verdict {
-    Fine,
-    /// The output is stale, or a difference is breaking.
-    NeedsAttention,
-}
-
 /// Runs the command in the process's arguments.
 pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
@@ -173,8 +122,17 @@ pub fn main() -> ExitCode {
             check,
         } => generate::run(input, out, name, check),
         Command::Costs { input, json } => costs::run(input, json),
-        Command::Diff { old, new, json } => diff::run(&old, &new, json),
-        Command::Pin { source } => pin::run(&source),
+        Command::Diff {
+            old,
+            new,
+            documents_only,
+            json,
+        } => diff::run(&old, &new, documents_only, json),
+        Command::Pin {
+            source: Some(source),
+            ..
+        } => pin::run(&source),
+        Command::Pin { source: None, .. } => overlay_base::keep_overlays(),
         Command::Init { dir, build_rs } => init::run(&dir, build_rs),
     };
     match outcome {

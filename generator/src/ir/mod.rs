@@ -3,15 +3,15 @@
 mod body;
 mod cost;
 mod operation;
+mod parameter;
 mod response;
 pub mod types;
 
 pub use body::{Body, BodyForm, Counted, Encoding, Part, PartKind};
 pub use cost::{Bucket, Cost, Formula, Operator, Term};
-pub use operation::{
-    Method, Names, Operation, Output, Parameter, Place, Route, Scheme, SchemeKind, Style,
-};
-pub use response::{Pagination, Payload, Response, Status};
+pub use operation::{Method, Names, Operation, Output, Route, Scheme, SchemeKind};
+pub use parameter::{Parameter, Place, Style};
+pub use response::{Alternative, Pagination, Payload, Response, Status};
 
 /// A whole API.
 #[derive(Clone, Debug)]
@@ -34,6 +34,8 @@ pub struct Api {
     pub networks: Vec<Network>,
     /// Where any other API is served, with variables at their defaults.
     pub servers: Vec<String>,
+    /// Every kind of credential that the document defines or a selected operation takes.
+    pub schemes: Vec<Scheme>,
     /// The selected operations, in the document's order.
     pub operations: Vec<Operation>,
     /// The named types.

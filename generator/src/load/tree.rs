@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqA
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
 
-use super::Text;
+use super::text::Text;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 
 /// How deep objects and lists may nest.
@@ -16,6 +16,11 @@ pub(crate) const MAX_DEPTH: usize = 120;
 const MAX_WEIGHT: usize = 128 << 20;
 /// What a value weighs apart from its text.
 pub(crate) const VALUE_WEIGHT: usize = 32;
+
+/// Every later stage copies the pointer of each value that it visits, so one that is longer than this
+/// adds a part of its length to the value's weight.
+const FREE_POINTER_BYTES: usize = 1024;
+const POINTER_BYTES_PER_WEIGHT: usize = 32;
 
 const MERGE_KEY: &str = "<<";
 /// What aliases may add to the weight of a file, whatever its size.
@@ -51,10 +56,11 @@ pub(super) fn parse(text: &Text) -> Result<Value, Diagnostics> {
         entries: Vec::new(),
         problems: Diagnostics::default(),
     };
-    let node = Node {
+    let node = ValueSeed {
         builder: &mut builder,
-        path: &Path::Root,
+        path: &Position::Root,
         depth: 0,
+        key_bytes: 0,
     };
     let parsed = if yaml {
         check_brackets(text)?;
@@ -100,7 +106,7 @@ fn too_many_values(at: &Location) -> Diagnostic {
         at,
         "with any aliases expanded, the document is past the limit on its number of values",
     )
-    .help("share repeated parts with `$ref`")
+    .help("share repeated parts with `$ref`, and shorten any key of over 1,024 bytes")
 }
 
 fn too_deep(at: &Location) -> Diagnostic {
@@ -184,7 +190,7 @@ impl Builder<'_> {
     }
 
     /// Builds the object from `entries[first..]`.
-    fn close_object(&mut self, first: usize, path: &Path) -> Map<String, Value> {
+    fn close_object(&mut self, first: usize, path: &Position) -> Map<String, Value> {
         let mut object = Map::with_capacity(self.entries.len() - first);
         for (key, value) in self.entries.drain(first..) {
             match object.entry(key) {
@@ -206,7 +212,11 @@ impl Builder<'_> {
     }
 
     /// The object's own keys win over merged ones, and earlier merged ones over later.
-    fn expand_merge_key(&mut self, object: Map<String, Value>, path: &Path) -> Map<String, Value> {
+    fn expand_merge_key(
+        &mut self,
+        object: Map<String, Value>,
+        path: &Position,
+    ) -> Map<String, Value> {
         let mut expanded = Map::new();
         for (key, value) in object {
             let sources = match value {
@@ -237,13 +247,13 @@ impl Builder<'_> {
 }
 
 /// The way down to a node, which becomes a pointer only if there is something to report.
-enum Path<'a> {
+enum Position<'a> {
     Root,
-    Key(&'a Path<'a>, &'a str),
-    Index(&'a Path<'a>, usize),
+    Key(&'a Position<'a>, &'a str),
+    Index(&'a Position<'a>, usize),
 }
 
-impl Path<'_> {
+impl Position<'_> {
     fn locate(&self, root: &Location) -> Location {
         match self {
             Self::Root => root.clone(),
@@ -262,15 +272,22 @@ impl Path<'_> {
     }
 }
 
-struct Node<'a, 'b> {
+struct ValueSeed<'a, 'b> {
     builder: &'a mut Builder<'b>,
-    path: &'a Path<'a>,
+    path: &'a Position<'a>,
     depth: usize,
+    /// The length of the keys on the way here.
+    key_bytes: usize,
 }
 
-impl<'b> Node<'_, 'b> {
-    fn child<'a>(&'a mut self, path: &'a Path<'a>) -> Node<'a, 'b> {
-        Node {
+impl<'b> ValueSeed<'_, 'b> {
+    fn child<'a>(&'a mut self, path: &'a Position<'a>) -> ValueSeed<'a, 'b> {
+        let key = match path {
+            Position::Key(_, key) => key.len(),
+            _ => 0,
+        };
+        ValueSeed {
+            key_bytes: self.key_bytes + key,
             builder: self.builder,
             path,
             depth: self.depth + 1,
@@ -278,7 +295,7 @@ impl<'b> Node<'_, 'b> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Node<'_, '_> {
+impl<'de> DeserializeSeed<'de> for ValueSeed<'_, '_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
@@ -287,7 +304,9 @@ impl<'de> DeserializeSeed<'de> for Node<'_, '_> {
                 .builder
                 .stop(too_deep(&self.path.locate(self.builder.root))));
         }
-        self.builder.spend(VALUE_WEIGHT)?;
+        let excess = self.key_bytes.saturating_sub(FREE_POINTER_BYTES);
+        self.builder
+            .spend(VALUE_WEIGHT + excess / POINTER_BYTES_PER_WEIGHT)?;
         match self.builder.yaml && self.path.is_version() {
             true => parser.deserialize_str(self),
             false => parser.deserialize_any(self),
@@ -303,7 +322,7 @@ macro_rules! scalars {
     )*};
 }
 
-impl<'de> Visitor<'de> for Node<'_, '_> {
+impl<'de> Visitor<'de> for ValueSeed<'_, '_> {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -335,7 +354,7 @@ impl<'de> Visitor<'de> for Node<'_, '_> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Value, A::Error> {
         let (mut list, parent) = (Vec::new(), self.path);
         while let Some(item) =
-            items.next_element_seed(self.child(&Path::Index(parent, list.len())))?
+            items.next_element_seed(self.child(&Position::Index(parent, list.len())))?
         {
             list.push(item);
         }
@@ -346,7 +365,7 @@ impl<'de> Visitor<'de> for Node<'_, '_> {
         let (first, parent) = (self.builder.entries.len(), self.path);
         while let Some(key) = entries.next_key::<String>()? {
             self.builder.spend(key.len())?;
-            let value = entries.next_value_seed(self.child(&Path::Key(parent, &key)))?;
+            let value = entries.next_value_seed(self.child(&Position::Key(parent, &key)))?;
             self.builder.entries.push((key, value));
         }
         Ok(Value::Object(self.builder.close_object(first, parent)))
@@ -362,5 +381,24 @@ impl<'de> Visitor<'de> for Node<'_, '_> {
         Err(self
             .builder
             .stop(problem.help("quote the value, or use `$ref` to include a file")))
+    }
+}
+
+/// The weight and the depth of a tree.
+pub(crate) fn measure(value: &Value) -> (usize, usize) {
+    let add = |(weight, depth): (usize, usize), (key, child): (usize, &Value)| {
+        let (child_weight, child_depth) = measure(child);
+        (weight + key + child_weight, depth.max(child_depth + 1))
+    };
+    match value {
+        Value::Object(object) => object
+            .iter()
+            .map(|(key, child)| (key.len(), child))
+            .fold((VALUE_WEIGHT, 0), add),
+        Value::Array(list) => list
+            .iter()
+            .map(|child| (0, child))
+            .fold((VALUE_WEIGHT, 0), add),
+        _ => (VALUE_WEIGHT + value.as_str().map_or(0, str::len), 0),
     }
 }

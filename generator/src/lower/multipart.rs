@@ -1,7 +1,8 @@
 //! Works out the parts of a multipart body.
 
+use super::Lowerer;
+use super::expect::MAX_ENTRIES;
 use super::media::{Media, essence, is_json};
-use super::{Lowerer, MAX_ENTRIES};
 use crate::ir::types::{Access, Field, Shape, Type, Types};
 use crate::ir::{Encoding, Part, PartKind};
 
@@ -36,6 +37,8 @@ impl<'a> Lowerer<'a, '_> {
             }
             _ => return None,
         };
+        let names = object.fields.iter().map(|field| field.wire_name.as_str());
+        (self.repeats).admit_names(names, &media.node.location, self.diagnostics);
         let sent = object
             .fields
             .iter()
@@ -46,6 +49,7 @@ impl<'a> Lowerer<'a, '_> {
         if let Some(rest) = object.rest {
             let files = is_files(&rest.ty, self.schemas.types())?;
             parts.push(Part::Rest {
+                decimals: self.schemas.types().decimal_form(&rest.ty),
                 field: rest.name,
                 files,
             });
@@ -82,6 +86,7 @@ impl<'a> Lowerer<'a, '_> {
             wire_name: field.wire_name.clone(),
             media_type: media_type.map(str::to_owned),
             kind,
+            decimals: self.schemas.types().decimal_form(&field.ty),
         })
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::paths::{Found, expect_among};
+use super::expect::expect_among;
+use super::paths::FoundOperation;
 use crate::diagnostic::Diagnostics;
 use crate::ir::Names;
 use crate::names::{self, Scope};
@@ -21,8 +22,8 @@ const OPS_NAMES: [&str; 13] = [
 const MAX_MODULE_LENGTH: usize = 60;
 
 /// An operation with its names.
-pub(super) struct Named<'a> {
-    pub found: Found<'a>,
+pub(super) struct NamedOperation<'a> {
+    pub found: FoundOperation<'a>,
     pub id: String,
     pub names: Names,
 }
@@ -30,10 +31,10 @@ pub(super) struct Named<'a> {
 /// Names every operation, selected or not, so that a selection changes no name. Also gives the
 /// methods of `Client` that are now taken.
 pub(super) fn name_operations<'a>(
-    found: Vec<Found<'a>>,
+    found: Vec<FoundOperation<'a>>,
     settings: &Settings,
     diagnostics: &mut Diagnostics,
-) -> (Vec<Named<'a>>, Scope) {
+) -> (Vec<NamedOperation<'a>>, Scope) {
     let ids = ids(&found, diagnostics);
     let renames = &settings.rename.operations;
     let renames_at = settings.origin.join("rename").join("operations");
@@ -42,10 +43,11 @@ pub(super) fn name_operations<'a>(
         expect_among(id, "operation", known, &renames_at.join(id), diagnostics);
     }
 
-    let mut named: Vec<Named> = (found.into_iter().zip(ids))
-        .map(|(found, id)| Named {
+    let shared = shared_words(&found);
+    let mut named: Vec<NamedOperation> = (found.into_iter().zip(ids))
+        .map(|(found, id)| NamedOperation {
             names: Names {
-                module: module(&found),
+                module: module(&found, shared),
                 ..Names::default()
             },
             found,
@@ -53,7 +55,7 @@ pub(super) fn name_operations<'a>(
         })
         .collect();
     // The user's names are claimed first, then the document's, then those made from a route.
-    let mut order: Vec<&mut Named> = named.iter_mut().collect();
+    let mut order: Vec<&mut NamedOperation> = named.iter_mut().collect();
     order.sort_by_key(|named| {
         (
             !renames.contains_key(&named.id),
@@ -61,7 +63,7 @@ pub(super) fn name_operations<'a>(
         )
     });
     let (mut methods, mut items) = (Scope::with(CLIENT_METHODS), Scope::with(OPS_NAMES));
-    for Named { id, names, .. } in &mut order {
+    for NamedOperation { id, names, .. } in &mut order {
         let renamed = renames.get(id).map(|name| name.trim_start_matches("r#"));
         if let Some(name) = renamed.filter(|name| methods.contains(name)) {
             let message = format!("`Client` already has a method `{name}`");
@@ -70,14 +72,14 @@ pub(super) fn name_operations<'a>(
         names.method = methods.claim(&renamed.map_or_else(|| names::snake(id), str::to_owned));
         names.call = items.claim(&names::pascal(&names.method));
     }
-    for Named { names, .. } in order {
+    for NamedOperation { names, .. } in order {
         names.reply = items.claim(&format!("{}Reply", names.call.trim_end_matches('_')));
         names.error = items.claim(&format!("{}Error", names.call.trim_end_matches('_')));
     }
     (named, methods)
 }
 
-fn declared_id<'a>(found: &Found<'a>) -> Option<&'a str> {
+fn declared_id<'a>(found: &FoundOperation<'a>) -> Option<&'a str> {
     found
         .node
         .text("operationId")
@@ -85,10 +87,10 @@ fn declared_id<'a>(found: &Found<'a>) -> Option<&'a str> {
 }
 
 /// Each `operationId`. An operation that lacks one, or repeats one, is called after its route.
-fn ids(found: &[Found<'_>], diagnostics: &mut Diagnostics) -> Vec<String> {
+fn ids(found: &[FoundOperation<'_>], diagnostics: &mut Diagnostics) -> Vec<String> {
     let mut taken = Scope::with(found.iter().filter_map(declared_id));
     let mut seen = HashSet::new();
-    let id = |found: &Found<'_>| match declared_id(found) {
+    let id = |found: &FoundOperation<'_>| match declared_id(found) {
         Some(id) if seen.insert(id.to_owned()) => id.to_owned(),
         repeated => {
             let route = found.path.replace('{', " by ");
@@ -105,13 +107,37 @@ fn ids(found: &[Found<'_>], diagnostics: &mut Diagnostics) -> Vec<String> {
     found.iter().map(id).collect()
 }
 
-/// The file that an operation goes in: its first tag, or else the first word of its path.
-fn module(found: &Found<'_>) -> String {
-    let is_word = |segment: &&str| segment.starts_with(char::is_alphabetic);
-    let topic = found
-        .tags()
-        .next()
-        .or(found.path.split(['/', '?', '#']).find(is_word));
+/// The segments of a path that can name a topic: no placeholder, and neither `api` nor a version.
+fn words(path: &str) -> impl Iterator<Item = &str> {
+    let is_version = |segment: &str| {
+        let number = segment.strip_prefix(['v', 'V']);
+        number.is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    path.split(['/', '?', '#']).filter(move |segment| {
+        segment.starts_with(char::is_alphabetic) && *segment != "api" && !is_version(segment)
+    })
+}
+
+/// How many words of their paths do not tell the untagged operations apart.
+fn shared_words(found: &[FoundOperation<'_>]) -> usize {
+    let untagged = found.iter().filter(|found| found.tags().next().is_none());
+    let mut paths: Vec<_> = untagged.map(|found| words(found.path)).collect();
+    let mut shared = 0_usize;
+    loop {
+        let next: Option<HashSet<&str>> = paths.iter_mut().map(Iterator::next).collect();
+        match next.map(|next| next.len()) {
+            Some(1) => shared += 1,
+            Some(2..) => return shared,
+            // One path is the start of the others, which makes it their topic.
+            _ => return shared.saturating_sub(1),
+        }
+    }
+}
+
+/// The file that an operation goes in: its first tag, or else the first word of its path after the
+/// `shared` ones.
+fn module(found: &FoundOperation<'_>, shared: usize) -> String {
+    let topic = found.tags().next().or(words(found.path).nth(shared));
     let mut name = names::snake(topic.unwrap_or("root"));
     name.truncate(MAX_MODULE_LENGTH);
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());

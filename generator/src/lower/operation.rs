@@ -1,9 +1,9 @@
 //! Lowers one operation.
 
-use super::naming::Named;
-use super::paths::{Found, note_incoming};
-use super::{Lowerer, cost, route, server};
-use crate::ir::Operation;
+use super::naming::NamedOperation;
+use super::paths::{FoundOperation, note_incoming};
+use super::{Lowerer, cost, route, security, server};
+use crate::ir::{Operation, SchemeKind};
 use crate::names::{self, Scope};
 use crate::nexus;
 
@@ -22,12 +22,15 @@ const CALL_METHODS: [&str; 7] = [
 const ARGUMENT_NAMES: [&str; 4] = ["body", "baz", "foo", "quux"];
 
 impl<'a> Lowerer<'a, '_> {
-    pub(super) fn operation(&mut self, Named { found, id, names }: Named<'a>) -> Operation {
+    pub(super) fn operation(
+        &mut self,
+        NamedOperation { found, id, names }: NamedOperation<'a>,
+    ) -> Operation {
         let node = &found.node;
         note_incoming(node, "callbacks", self.diagnostics);
-        let socket = self.nexus && nexus::is_socket(found.method, found.path);
+        let socket = self.vendor.is_socket(found.method, found.path);
         let security = self.security(node);
-        let cost = cost::lower(&found, &security, self.nexus, self.diagnostics);
+        let cost = cost::lower(&found, &security, self.vendor, self.diagnostics);
         let (mut route, placeholders) = route::lower(&found, self.diagnostics);
         let mut parameters = self.parameters(&found, &names.call, &placeholders, &security);
         route::drop_repeated_query(&mut route, &parameters);
@@ -55,6 +58,16 @@ impl<'a> Lowerer<'a, '_> {
             };
         }
 
+        let security = security::with_unnamed(security, &self.unnamed_schemes, &parameters);
+        let names_of_schemes = security
+            .iter()
+            .flatten()
+            .flat_map(|scheme| match &scheme.kind {
+                SchemeKind::ApiKey(_, name) => [&*scheme.name, name],
+                _ => [&*scheme.name, ""],
+            });
+        (self.repeats).admit_names(names_of_schemes, &node.location, self.diagnostics);
+
         let mut operation = Operation {
             id,
             method: found.method,
@@ -68,16 +81,16 @@ impl<'a> Lowerer<'a, '_> {
                 .is_some_and(|value| value == true),
             cost,
             security,
-            networks: match self.nexus {
-                true => nexus::networks::availability(node, self.networks, self.diagnostics),
-                false => Vec::new(),
-            },
+            networks: nexus::networks::availability(node, self.networks, self.diagnostics),
             servers: self.own_servers(&found),
             parameters,
             body,
             successes: replies.successes,
             failures: replies.failures,
-            accept: replies.accept,
+            accept: (!replies.accepted.is_empty())
+                .then(|| Vec::from_iter(replies.accepted).join(", "))
+                .filter(|accept| accept != "*/*" && !self.vendor.serves_unasked(accept)),
+            other_json: replies.other_json.into_iter().collect(),
             envelope: replies.envelope,
             pagination: None,
             socket,
@@ -89,8 +102,12 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// The servers of an operation that is not served where the others are.
-    fn own_servers(&mut self, found: &Found<'a>) -> Vec<String> {
-        let Some(holder) = found.with_servers.as_ref().filter(|_| !self.nexus) else {
+    fn own_servers(&mut self, found: &FoundOperation<'a>) -> Vec<String> {
+        let Some(holder) = found
+            .with_servers
+            .as_ref()
+            .filter(|_| self.networks.is_empty())
+        else {
             return Vec::new();
         };
         let servers = server::lower(holder, self.diagnostics);
@@ -106,7 +123,7 @@ impl<'a> Lowerer<'a, '_> {
     }
 }
 
-fn docs(found: &Found<'_>) -> String {
+fn docs(found: &FoundOperation<'_>) -> String {
     let text = |key| found.node.text(key).unwrap_or_default().trim();
     match (text("summary"), text("description")) {
         (summary, description) if description.starts_with(summary) => description.to_owned(),

@@ -1,14 +1,14 @@
-//! Finds a document's operations, and picks those that the settings ask for.
+//! Finds a document's operations.
 
-use super::naming::Named;
-use super::{cost, expect_object};
-use crate::diagnostic::{Diagnostics, Location, closest};
+use super::expect::{expect_object, resolve_object};
+use super::markers;
+use super::repeats::Repeats;
+use crate::diagnostic::{Diagnostics, Location};
 use crate::ir::Method;
 use crate::normalise::{Node, Source};
-use crate::settings::Settings;
 
 /// An operation as the document has it.
-pub(super) struct Found<'a> {
+pub(super) struct FoundOperation<'a> {
     pub path: &'a str,
     pub method: Method,
     pub node: Node<'a>,
@@ -18,7 +18,7 @@ pub(super) struct Found<'a> {
     pub with_servers: Option<Node<'a>>,
 }
 
-impl<'a> Found<'a> {
+impl<'a> FoundOperation<'a> {
     pub fn tags(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let tags = self.node.value.get("tags").and_then(|tags| tags.as_array());
         tags.into_iter().flatten().filter_map(|tag| tag.as_str())
@@ -28,23 +28,23 @@ impl<'a> Found<'a> {
 /// Every operation under `paths`, in the document's order.
 pub(super) fn operations<'a>(
     source: &'a Source<'a>,
+    repeats: &mut Repeats<'_>,
     diagnostics: &mut Diagnostics,
-) -> Vec<Found<'a>> {
+) -> Vec<FoundOperation<'a>> {
     let root = source.root();
     note_incoming(&root, "webhooks", diagnostics);
     let paths = root
         .get("paths")
         .and_then(|paths| expect_object(paths, diagnostics));
     if let Some(paths) = &paths {
-        cost::refuse_markers(paths, diagnostics);
+        markers::refuse_markers(paths, diagnostics);
     }
     let mut found = Vec::new();
     for (path, written) in paths.iter().flat_map(Node::entries) {
         if path.starts_with("x-") || written.value.is_null() {
             continue;
         }
-        let resolved = source.resolve(&written, diagnostics);
-        let Some(resolved) = resolved.and_then(|item| expect_object(item, diagnostics)) else {
+        let Some(resolved) = resolve_object(source, &written, repeats, diagnostics) else {
             continue;
         };
         // What stands beside a `$ref` adds to the item that it refers to.
@@ -56,21 +56,18 @@ pub(super) fn operations<'a>(
                 .into_iter()
                 .find(|item| item.get(key).is_some())
         };
-        cost::refuse_markers(&written, diagnostics);
-        cost::refuse_markers(&resolved, diagnostics);
+        markers::refuse_markers(&written, diagnostics);
+        markers::refuse_markers(&resolved, diagnostics);
         for (key, node) in written.entries().chain(inherited) {
             let Some(method) = method(key, &node.location, diagnostics) else {
                 continue;
             };
             refuse_siblings(&node, diagnostics);
-            let Some(node) = source
-                .resolve(&node, diagnostics)
-                .and_then(|node| expect_object(node, diagnostics))
-            else {
+            let Some(node) = resolve_object(source, &node, repeats, diagnostics) else {
                 continue;
             };
-            cost::refuse_nested_markers(&node, diagnostics);
-            found.push(Found {
+            markers::refuse_nested_markers(&node, diagnostics);
+            found.push(FoundOperation {
                 path,
                 method,
                 shared_parameters: holder("parameters").and_then(|item| item.get("parameters")),
@@ -130,56 +127,5 @@ pub(super) fn note_incoming(parent: &Node<'_>, key: &str, diagnostics: &mut Diag
         let message = format!("{key} are requests that the server makes, so they get no methods");
         let help = "receive them with a server of your own; schemas under `components` have types";
         diagnostics.warning(&node.location, message, help);
-    }
-}
-
-/// The operations that the settings select.
-pub(super) fn select<'a>(
-    mut operations: Vec<Named<'a>>,
-    settings: &Settings,
-    diagnostics: &mut Diagnostics,
-) -> Vec<Named<'a>> {
-    let select = &settings.select;
-    let at = settings.origin.join("select");
-    for (index, id) in select.operations.iter().enumerate() {
-        let ids = operations.iter().map(|named| named.id.as_str());
-        expect_among(
-            id,
-            "operation",
-            ids,
-            &at.join("operations").join(index),
-            diagnostics,
-        );
-    }
-    for (index, tag) in select.tags.iter().enumerate() {
-        let tags = operations.iter().flat_map(|named| named.found.tags());
-        expect_among(tag, "tag", tags, &at.join("tags").join(index), diagnostics);
-    }
-    operations.retain(|named| {
-        select.is_everything()
-            || select.operations.contains(&named.id)
-            || named
-                .found
-                .tags()
-                .any(|tag| select.tags.iter().any(|chosen| chosen == tag))
-    });
-    operations
-}
-
-/// Reports a name in the settings that the document does not have.
-pub(super) fn expect_among<'a>(
-    name: &str,
-    what: &str,
-    known: impl Iterator<Item = &'a str>,
-    at: &Location,
-    diagnostics: &mut Diagnostics,
-) {
-    let known: Vec<&str> = known.collect();
-    if !known.contains(&name) {
-        let help = match closest(name, known) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => "remove it, or spell it as the document does".to_owned(),
-        };
-        diagnostics.error(at, format!("the document has no {what} `{name}`"), help);
     }
 }

@@ -1,8 +1,9 @@
 //! Costs, and the problems that lowering an operation reports.
 
+use super::expect::MAX_ENTRIES;
 use super::lower;
 use crate::diagnostic::{Diagnostics, Severity::*};
-use crate::ir::{Api, Bucket::*};
+use crate::ir::{Api, Bucket::*, Scheme};
 use crate::load::Document;
 use crate::settings::Settings;
 
@@ -81,6 +82,125 @@ fn costs_follow_the_markers_and_the_route() {
         let cost = &api.operations[0].cost;
         assert_eq!((cost.weight, cost.bucket), want, "{paths}");
         assert_eq!(diagnostics.to_string(), "", "{paths}");
+    }
+}
+
+#[test]
+fn only_its_networks_or_its_title_and_hosts_make_a_document_nexus() {
+    let servers = |urls: &[&str]| {
+        let listed = urls.iter().map(|url| format!("{{url: '{url}'}},"));
+        format!("servers: [{}]", listed.collect::<String>())
+    };
+    let (local, other) = ("http://localhost:9090", "https://nexus.xyz.example/v1");
+    for (title, more, nexus) in [
+        ("Ferry", servers(&[]), false),
+        ("Ferry", servers(&["https://api.nexus.xyz"]), false),
+        ("Ferry", "x-nexus-networks: {networks: {}}".to_owned(), true),
+        (NEXUS, servers(&[]), true),
+        (NEXUS, servers(&[local, "/v1"]), true),
+        (NEXUS, servers(&[other, "https://api.nexus.xyz"]), true),
+        ("Nexus Exchange Rates", servers(&[other, local]), false),
+    ] {
+        let text = format!(
+            "{{openapi: 3.1.0, info: {{title: {title}}}, {more}, paths: {{/a: {{get: {{x-nexus-rate-limit-weight: 2}}}}}}}}"
+        );
+        let document = Document::parse("api.yaml", &text).unwrap();
+        let api = lower(&document, &Settings::default(), &mut Diagnostics::default());
+        let got = (api.nexus, !api.networks.is_empty(), api.metered);
+        assert_eq!(got, (nexus, nexus, true), "{text}");
+    }
+}
+
+#[test]
+fn every_credential_that_a_client_holds_has_an_alternative() {
+    let schemes = "a: {type: apikey, in: header, name: a}, b: {type: apiKey, in: query, name: b}, \
+        basic: {type: http, scheme: Basic}, token: {type: oauth2}";
+    let names_all = "security: [{a: []}, {b: []}, {basic: []}, {token: []}]";
+    let b_argument = "parameters: [{name: b, in: query, required: true, schema: {}}]";
+    #[rustfmt::skip]
+    let cases = [
+        ("tags: []", names_all, "", Ip),
+        ("security: [{a: []}, {a: [], b: []}]", names_all, "a+b | a", Request),
+        ("security: [{basic: [], token: [], a: []}]", names_all, "basic+a | token+a", Request),
+        ("tags: []", "security: [{basic: [], token: []}]", "a+b | a | b | none", Ip),
+        (b_argument, "security: [{basic: [], token: []}]", "a | none", Ip),
+        ("tags: []", "security: [{a: [], b: []}]", "basic | token | none", Ip),
+        ("security: [{basic: []}]", "security: [{a: []}]", "basic+b | basic", Request),
+        ("security: [{}, {a: []}]", "security: [{basic: [], token: []}]", "a+b | a | b | none", Ip),
+    ];
+    for (own, other, want, bucket) in cases {
+        let text = format!(
+            "{{openapi: 3.1.0, components: {{securitySchemes: {{{schemes}}}}}, paths: {{/a: {{get: {{{own}}}, put: {{{other}}}}}}}}}"
+        );
+        let document = Document::parse("api.yaml", &text).unwrap();
+        let api = lower(&document, &Settings::default(), &mut Diagnostics::default());
+        let names = |schemes: &[Scheme]| match schemes {
+            [] => "none".to_owned(),
+            _ => Vec::from_iter(schemes.iter().map(|scheme| &*scheme.name)).join("+"),
+        };
+        let operation = &api.operations[0];
+        let got = Vec::from_iter(operation.security.iter().map(|schemes| names(schemes)));
+        assert_eq!(
+            (&*got.join(" | "), operation.cost.bucket),
+            (want, bucket),
+            "{own}"
+        );
+        assert_eq!(names(&api.schemes), "a+b+basic+token");
+    }
+}
+
+#[test]
+fn a_flawed_server_or_scheme_is_named_by_its_pointer() {
+    let text = "
+openapi: 3.1.0
+servers:
+  - {url: 'http://a:{port}/{v}', variables: {port: {default: 80, enum: [80, 81]}}, description: }
+  - {description: Nowhere.}
+components: {securitySchemes: {key: {type: apiKey, in: body, name: key}}}";
+    let (document, mut found) = (
+        Document::parse("api", text).unwrap(),
+        Diagnostics::default(),
+    );
+    let api = lower(&document, &Settings::default(), &mut found);
+    assert_eq!(api.servers, ["http://a:80/{v}"]);
+    let [server, scheme] = found
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .try_into()
+        .unwrap();
+    assert!(
+        server.contains("missing field `url`\n  --> api#/servers/1\n"),
+        "{server}"
+    );
+    assert!(
+        scheme.contains("`body`") && scheme.contains("securitySchemes/key\n"),
+        "{scheme}"
+    );
+}
+
+#[test]
+fn untagged_operations_are_grouped_by_the_word_that_tells_them_apart() {
+    for (paths, want) in [
+        ("/shop/boats /shop/oars/{id}", "boats oars"),
+        (
+            "/api/v1/boats /api/v2beta/boats /health",
+            "boats boats health",
+        ),
+        ("/shop/pets /shop/pets/{id}/toys", "pets pets"),
+        ("/{tenant}/videos /", "videos root"),
+    ] {
+        let paths = Vec::from_iter(
+            paths
+                .split(' ')
+                .map(|path| format!("'{path}': {{get: {{OK}}}}")),
+        );
+        let (api, _) = lower_paths("Other", &paths.join(", "), &Settings::default());
+        let modules = api
+            .operations
+            .iter()
+            .map(|operation| &*operation.names.module);
+        assert_eq!(Vec::from_iter(modules).join(" "), want);
     }
 }
 
@@ -360,7 +480,7 @@ fn only_a_nexus_document_needs_markers_and_its_default_scheme() {
 
 #[test]
 fn an_operation_at_the_limits_is_emitted_and_one_past_them_is_refused() {
-    for count in [super::MAX_ENTRIES, super::MAX_ENTRIES + 1] {
+    for count in [MAX_ENTRIES, MAX_ENTRIES + 1] {
         let each = |entry: fn(usize) -> String| (0..count).map(entry).collect::<String>();
         let placeholders = each(|n| format!("/{{p{n}}}"));
         let shared = each(|n| format!("{{name: h{n}, in: header, required: true}},"));
@@ -373,7 +493,7 @@ fn an_operation_at_the_limits_is_emitted_and_one_past_them_is_refused() {
             .iter()
             .filter(|found| found.severity == Error)
             .count();
-        if count > super::MAX_ENTRIES {
+        if count > MAX_ENTRIES {
             assert_eq!(errors, 3);
         } else {
             let files = crate::emit::emit(&api, crate::emit::Layout::Crate);

@@ -7,7 +7,7 @@ use reqwest::header::{self, HeaderName, HeaderValue};
 use serde::Serialize;
 
 use super::finite::to_json;
-use super::style::{self, Escape, Style};
+use super::style::{self, Escape, Style, append};
 use super::{Items, Multipart, Pending, Reply, Undecodable};
 use crate::{BoxFuture, Bytes, Engine, Error, Operation, Request};
 
@@ -128,6 +128,13 @@ impl Call {
             Ok(()) => self,
             Err(why) => self.refuse(&name.escape_debug().to_string(), why),
         }
+    }
+
+    /// Asks for the media types that the call can read.
+    pub fn accept(mut self, media_types: &'static str) -> Self {
+        let value = HeaderValue::from_static(media_types);
+        self.request.headers.insert(header::ACCEPT, value);
+        self
     }
 
     /// Sets a JSON body.
@@ -315,12 +322,4 @@ pub fn or_base_path(base_url: String, path: &str) -> String {
         }
         _ => base_url,
     }
-}
-
-/// Adds `piece` to a list of pieces, unless it is empty.
-pub(super) fn append(list: &mut String, separator: &str, piece: &str) {
-    if !list.is_empty() && !piece.is_empty() {
-        list.push_str(separator);
-    }
-    list.push_str(piece);
 }
