@@ -2,6 +2,7 @@
 
 mod argument;
 mod client;
+mod nexus;
 mod operation;
 mod ops;
 mod print;
@@ -70,6 +71,10 @@ pub fn emit(api: &Api, layout: Layout) -> Vec<File> {
         ),
         ("types/mod.rs".to_owned(), Box::new(|| types_root(printer))),
     ];
+    if sockets::are_selected(api) {
+        let text = || print::items(sockets::emit(api));
+        jobs.push(("ws.rs".to_owned(), Box::new(text)));
+    }
     for module in printer.modules() {
         let text = move || printer.module(module);
         jobs.push((format!("types/{}.rs", module.name), Box::new(text)));

@@ -7,7 +7,7 @@ use super::argument::FileContext;
 use super::print::{code, doc, paragraphs};
 use super::summary::summary;
 use super::{reply, request};
-use crate::ir::{Formula, Operation, Operator, Scheme, SchemeKind, Term};
+use crate::ir::{Cost, Method, Formula, Operation, Operator, Scheme, SchemeKind, Term};
 use crate::names::{ident, pascal};
 
 pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStream {
@@ -69,27 +69,54 @@ pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStr
     }
 }
 
+/// The runtime's view of an operation, short of its cost.
+pub(super) struct Description<'a> {
+    pub id: &'a str,
+    pub method: Method,
+    pub path: &'a str,
+    pub security: &'a [Vec<Scheme>],
+    pub networks: &'a [String],
+}
+
+impl Description<'_> {
+    pub fn emit(&self, weight: TokenStream, bucket: TokenStream) -> TokenStream {
+        let Self {
+            id, path, networks, ..
+        } = self;
+        let method = ident(&pascal(self.method.as_str()));
+        let security = self.security.iter().map(|alternative| schemes(alternative));
+        quote! {
+            &rt::Operation {
+                id: #id,
+                method: rt::Method::#method,
+                path: #path,
+                weight: #weight,
+                bucket: #bucket,
+                security: &[#(#security),*],
+                networks: &[#(#networks),*],
+            }
+        }
+    }
+}
+
+/// The weight and the bucket.
+pub(super) fn cost(cost: &Cost) -> (TokenStream, TokenStream) {
+    let weight = Literal::u32_unsuffixed(cost.weight);
+    let bucket = ident(&pascal(cost.bucket.as_str()));
+    (quote!(#weight), quote!(rt::Bucket::#bucket))
+}
+
 fn constants(operation: &Operation) -> TokenStream {
-    let Operation {
-        id,
-        networks,
-        servers,
-        cost,
-        ..
-    } = operation;
-    let (weight, path) = (
-        Literal::u32_unsuffixed(cost.weight),
-        &operation.route.template,
-    );
-    let (bucket, method) = (
-        ident(&pascal(cost.bucket.as_str())),
-        ident(&pascal(operation.method.as_str())),
-    );
-    let security = operation.security.iter().map(|alternative| {
-        let schemes = alternative.iter().map(scheme);
-        quote!(&[#(#schemes),*])
-    });
-    let (about, formula) = match &cost.formula {
+    let (servers, (weight, bucket)) = (&operation.servers, cost(&operation.cost));
+    let description = Description {
+        id: &operation.id,
+        method: operation.method,
+        path: &operation.route.template,
+        security: &operation.security,
+        networks: &operation.networks,
+    };
+    let description = description.emit(quote!(Self::WEIGHT), quote!(Self::BUCKET));
+    let (about, formula) = match &operation.cost.formula {
         Some(given) => (
             "The declared weight. A call is charged [`Self::weight`].",
             Some(formula(given)),
@@ -107,28 +134,25 @@ fn constants(operation: &Operation) -> TokenStream {
         #about
         pub const WEIGHT: u32 = #weight;
         /// The budget that pays for it.
-        pub const BUCKET: rt::Bucket = rt::Bucket::#bucket;
+        pub const BUCKET: rt::Bucket = #bucket;
         /// Its route, cost and credentials.
-        pub const OPERATION: &rt::Operation = &rt::Operation {
-            id: #id,
-            method: rt::Method::#method,
-            path: #path,
-            weight: Self::WEIGHT,
-            bucket: Self::BUCKET,
-            security: &[#(#security),*],
-            networks: &[#(#networks),*],
-        };
+        pub const OPERATION: &rt::Operation = #description;
         #servers
         #formula
     }
 }
 
+pub(super) fn schemes(schemes: &[Scheme]) -> TokenStream {
+    let schemes = schemes.iter().map(scheme);
+    quote!(&[#(#schemes),*])
+}
+
 fn scheme(Scheme { name: scheme, kind }: &Scheme) -> TokenStream {
     match kind {
-        SchemeKind::Hmac => quote!(rt::Scheme::Hmac),
-        SchemeKind::Agent => quote!(rt::Scheme::Agent),
-        SchemeKind::Wallet => quote!(rt::Scheme::Wallet),
-        SchemeKind::Admin => quote!(rt::Scheme::Admin),
+        SchemeKind::Hmac => quote!(rt::nexus::HMAC),
+        SchemeKind::Agent => quote!(rt::nexus::AGENT),
+        SchemeKind::Wallet => quote!(rt::nexus::WALLET),
+        SchemeKind::Admin => quote!(rt::nexus::ADMIN),
         SchemeKind::Bearer => quote!(rt::Scheme::Bearer(#scheme)),
         SchemeKind::Basic => quote!(rt::Scheme::Basic(#scheme)),
         SchemeKind::ApiKey(place, name) => {
@@ -138,7 +162,7 @@ fn scheme(Scheme { name: scheme, kind }: &Scheme) -> TokenStream {
     }
 }
 
-fn formula(formula: &Formula) -> TokenStream {
+pub(super) fn formula(formula: &Formula) -> TokenStream {
     let about = doc(&format!(
         "What a call is charged: {}, rounded up.",
         code(&formula.source)

@@ -5,6 +5,7 @@ mod cost;
 mod operation;
 mod parameter;
 mod response;
+mod runtime_call;
 pub mod types;
 
 pub use body::{Body, BodyForm, Counted, Encoding, Part, PartKind};
@@ -12,6 +13,7 @@ pub use cost::{Bucket, Cost, Formula, Operator, Term};
 pub use operation::{Method, Names, Operation, Output, Route, Scheme, SchemeKind};
 pub use parameter::{Parameter, Place, Style};
 pub use response::{Alternative, Pagination, Payload, Response, Status};
+pub use runtime_call::{Role, RuntimeCall};
 
 /// A whole API.
 #[derive(Clone, Debug)]
@@ -38,6 +40,8 @@ pub struct Api {
     pub schemes: Vec<Scheme>,
     /// The selected operations, in the document's order.
     pub operations: Vec<Operation>,
+    /// The operations that the runtime of a Nexus client calls by itself.
+    pub runtime_calls: Vec<RuntimeCall>,
     /// The named types.
     pub types: types::Types,
 }

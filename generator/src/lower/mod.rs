@@ -59,7 +59,7 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         false => Vec::new(),
     };
     let (named, methods) = naming::name_operations(found, settings, diagnostics);
-    let selected = selection::select(named, settings, diagnostics);
+    let (selected, left_out) = selection::select(named, settings, diagnostics);
 
     let options = Options {
         exact_decimals: vendor.has_exact_decimals(),
@@ -81,9 +81,9 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         .into_iter()
         .map_while(|named| (!lowerer.repeats.is_past_limit()).then(|| lowerer.operation(named)))
         .collect();
-    let taken = operations
-        .iter()
-        .flat_map(|operation| operation.security.iter().flatten());
+    let runtime_calls = lowerer.runtime_calls(&operations, left_out);
+    let securities = operations.iter().map(|operation| &operation.security);
+    let taken = (securities.chain(runtime_calls.iter().map(|call| &call.security))).flatten().flatten();
     let schemes: IndexSet<Scheme> = lowerer.schemes.usable().chain(taken.cloned()).collect();
     let types = lowerer.schemas.finish(diagnostics);
 
@@ -100,6 +100,7 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         servers,
         schemes: schemes.into_iter().collect(),
         operations,
+        runtime_calls,
         types,
     }
 }

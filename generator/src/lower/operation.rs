@@ -3,7 +3,7 @@
 use super::naming::NamedOperation;
 use super::paths::{FoundOperation, note_incoming};
 use super::{Lowerer, cost, route, security, server};
-use crate::ir::{Operation, SchemeKind};
+use crate::ir::{Operation, RuntimeCall, SchemeKind};
 use crate::names::{self, Scope};
 use crate::nexus;
 
@@ -99,6 +99,38 @@ impl<'a> Lowerer<'a, '_> {
             operation.pagination = nexus::pagination(&operation, self.schemas.types());
         }
         operation
+    }
+
+    /// The operations that the runtime calls, among those that are lowered and those that the settings leave out.
+    pub(super) fn runtime_calls(
+        &mut self,
+        lowered: &[Operation],
+        left_out: Vec<NamedOperation<'a>>,
+    ) -> Vec<RuntimeCall> {
+        let vendor = self.vendor;
+        let lowered = lowered.iter().filter_map(|operation| {
+            Some(RuntimeCall {
+                role: vendor.role(operation.method, &operation.path)?,
+                id: operation.id.clone(),
+                method: operation.method,
+                path: operation.path.clone(),
+                cost: operation.cost.clone(),
+                security: operation.security.clone(),
+            })
+        });
+        let left_out = left_out.into_iter().filter_map(|named| {
+            let (found, role) = (&named.found, vendor.role(named.found.method, named.found.path)?);
+            let security = self.security(&found.node);
+            Some(RuntimeCall {
+                role,
+                method: found.method,
+                path: found.path.to_owned(),
+                cost: cost::lower(found, &security, vendor, self.diagnostics),
+                security,
+                id: named.id,
+            })
+        });
+        lowered.chain(left_out).collect()
     }
 
     /// The servers of an operation that is not served where the others are.

@@ -5,12 +5,12 @@ use super::naming::NamedOperation;
 use crate::diagnostic::Diagnostics;
 use crate::settings::Settings;
 
-/// The operations that the settings select.
+/// The operations that the settings select, and the rest.
 pub(super) fn select<'a>(
-    mut operations: Vec<NamedOperation<'a>>,
+    operations: Vec<NamedOperation<'a>>,
     settings: &Settings,
     diagnostics: &mut Diagnostics,
-) -> Vec<NamedOperation<'a>> {
+) -> (Vec<NamedOperation<'a>>, Vec<NamedOperation<'a>>) {
     let select = &settings.select;
     let at = settings.origin.join("select");
     for (index, id) in select.operations.iter().enumerate() {
@@ -27,13 +27,10 @@ pub(super) fn select<'a>(
         let tags = operations.iter().flat_map(|named| named.found.tags());
         expect_among(tag, "tag", tags, &at.join("tags").join(index), diagnostics);
     }
-    operations.retain(|named| {
+    operations.into_iter().partition(|named| {
+        let mut tags = named.found.tags();
         select.is_everything()
             || select.operations.contains(&named.id)
-            || named
-                .found
-                .tags()
-                .any(|tag| select.tags.iter().any(|chosen| chosen == tag))
-    });
-    operations
+            || tags.any(|tag| select.tags.iter().any(|chosen| chosen == tag))
+    })
 }

@@ -3,13 +3,14 @@
 pub(crate) mod networks;
 #[cfg(feature = "cli")]
 pub(crate) mod releases;
+mod roles;
 #[cfg(feature = "cli")]
 pub(crate) mod tiers;
 
 use crate::diagnostic::Diagnostics;
 use crate::ir::types::{Type, Types};
 use crate::ir::{
-    Bucket, Method, Network, Operation, Output, Pagination, Payload, Place, SchemeKind,
+    Bucket, Method, Network, Operation, Output, Pagination, Payload, Place, Role, SchemeKind,
 };
 use crate::normalise::Node;
 
@@ -96,6 +97,11 @@ impl Vendor {
     /// Whether this is one of the two sockets that the runtime opens.
     pub fn is_socket(self, method: Method, path: &str) -> bool {
         self.is_route(method, path, Method::Get, &["/ws", "/stream"])
+    }
+
+    /// What the runtime uses this operation for, if anything.
+    pub fn role(self, method: Method, path: &str) -> Option<Role> {
+        roles::role(method, path).filter(|_| self.is_nexus())
     }
 
     /// Whether the reply holds a credential.

@@ -4,6 +4,11 @@ use std::fmt;
 
 use crate::ir::Bucket;
 
+/// The runtime's own figures.
+mod limits {
+    include!(env!("NEXUS_LIMITS"));
+}
+
 /// What an account may spend.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Tier {
@@ -19,10 +24,10 @@ impl Tier {
     /// How often a call can be made when it has its bucket to itself.
     pub fn rate(self, bucket: Bucket, weight: u32) -> Rate {
         let limit: u32 = match (self, bucket) {
-            (_, Bucket::Login) => 5,
-            (_, Bucket::Ip) | (Self::Unlimited, _) => 50,
-            (Self::Pro, _) => 20,
-            (Self::MarketMaker, _) => 2000,
+            (_, Bucket::Login) => limits::LOGIN,
+            (_, Bucket::Ip) | (Self::Unlimited, _) => limits::IP,
+            (Self::Pro, _) => limits::PRO,
+            (Self::MarketMaker, _) => limits::MARKET_MAKER,
         };
         // A call is never charged more than a full bucket.
         Rate {

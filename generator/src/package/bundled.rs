@@ -7,17 +7,29 @@ use crate::write::MARK;
 
 include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
-/// The files of a copy of a bundled crate, in `folder` and under the name `package`.
-pub(crate) fn copy(
-    files: &[(&str, &str)],
+/// The runtime's crates that a client of any API uses.
+pub(super) const GENERAL: [&str; 3] = ["client", "limit", "model"];
+
+/// The name of a copy of the package `original`. One lock file cannot hold two copies under the same name.
+pub(super) fn package_name(original: &str, client: &str) -> String {
+    match original.strip_prefix("nexusgen-") {
+        Some("runtime") => format!("{client}-runtime"),
+        Some(part) => format!("{client}-runtime-{part}"),
+        None => original.to_owned(),
+    }
+}
+
+/// The files of a copy of bundled crates, in `folder` and named after `client`, without their tests.
+pub(super) fn copy<'a>(
+    files: impl IntoIterator<Item = &'a (&'a str, &'a str)>,
     folder: &str,
-    package: &str,
+    client: &str,
 ) -> impl Iterator<Item = (String, String)> {
     let version = env!("CARGO_PKG_VERSION");
     // A project's own formatting rules would otherwise make the copy stale.
     let unformatted = ("rustfmt.toml", "disable_all_formatting = true\n");
     let files = files
-        .iter()
+        .into_iter()
         .copied()
         .filter(|(path, _)| *path != "src/main.rs");
     files.chain([unformatted]).map(move |(path, content)| {
@@ -26,9 +38,9 @@ pub(crate) fn copy(
             Some("lua") => "--",
             _ => "#",
         };
-        let content = match path {
-            "Cargo.toml" => library_manifest(content, package),
-            _ => content.replace("\r\n", "\n"),
+        let content = match path.ends_with("Cargo.toml") {
+            true => library_manifest(content, client),
+            false => without_tests(&content.replace("\r\n", "\n")),
         };
         (
             format!("{folder}/{path}"),
@@ -37,12 +49,26 @@ pub(crate) fn copy(
     })
 }
 
+/// Tests stand last in a file, or in a file of their own that is not bundled.
+fn without_tests(source: &str) -> String {
+    let (code, _) = (source.split_once("\n#[cfg(test)]\nmod tests {")).unwrap_or((source, ""));
+    code.replace("#[cfg(test)]\nmod tests;\n", "")
+}
+
 /// The manifest without the tests and programs, whose dependencies the copy does not have.
-fn library_manifest(original: &str, package: &str) -> String {
+fn library_manifest(original: &str, client: &str) -> String {
     let mut manifest: Table = original.parse().expect("Cargo has read this manifest");
-    manifest.retain(|section, _| matches!(section, "package" | "features" | "dependencies"));
-    if let Some(features) = manifest["features"].as_table_mut() {
-        features.remove("default");
+    manifest.retain(|section, _| matches!(section, "package" | "features" | "dependencies" | "target"));
+    let package = package_name(manifest["package"]["name"].as_str().unwrap_or_default(), client);
+    for (name, dependency) in manifest["dependencies"].as_table_mut().into_iter().flatten() {
+        if let Some(dependency) = dependency.as_table_mut().filter(|it| it.contains_key("path")) {
+            dependency.remove("version");
+            dependency.insert("package".to_owned(), package_name(name, client).into());
+        }
+    }
+    // The generator's default feature is its command.
+    if package == "nexusgen" {
+        manifest["features"].as_table_mut().map(|it| it.remove("default"));
     }
     if let Some(package) = manifest["package"].as_table_mut() {
         package.retain(|key, _| {

@@ -14,7 +14,9 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::ir::Api;
 use crate::write::{Files, MARK};
 
-/// The features of the runtime that a Nexus client passes on to its users.
+/// The features of the runtime that every client passes on to its users, and those that a Nexus client adds. The first
+/// of each is on by default.
+const TLS_FEATURES: [&str; 2] = ["aws-lc-rs", "ring"];
 const NEXUS_FEATURES: [&str; 4] = ["agent", "wallet", "ws", "redis"];
 
 /// Adds `Cargo.toml` and, unless the settings name another, the runtime.
@@ -46,24 +48,19 @@ pub(crate) fn complete(
             }
             Table::try_from(runtime).expect("a dependency is a table of strings")
         }
-        None => {
-            let package = runtime_package(name);
-            files
-                .contents
-                .extend(bundled::copy(bundled::RUNTIME, "runtime", &package));
-            toml! { package = package path = "runtime" }
-        }
+        None => copy_runtime(files, name, api),
     };
-    let mut features = Table::new();
+    runtime.insert("default-features".to_owned(), false.into());
+    let (mut default, mut passed_on) = (vec![TLS_FEATURES[0]], TLS_FEATURES.to_vec());
     if api.nexus {
         runtime.insert("features".to_owned(), vec!["nexus"].into());
-        features.insert("default".to_owned(), vec!["agent"].into());
-        features.extend(NEXUS_FEATURES.map(|feature| {
-            (
-                feature.to_owned(),
-                vec![format!("nexusgen-runtime/{feature}")].into(),
-            )
-        }));
+        default.insert(0, NEXUS_FEATURES[0]);
+        passed_on.extend(NEXUS_FEATURES);
+    }
+    let mut features = toml! { default = default };
+    for feature in passed_on {
+        let turns_on = vec![format!("nexusgen-runtime/{feature}")];
+        features.insert(feature.to_owned(), turns_on.into());
     }
 
     let description = format!("Client for {}", api.title.replace(char::is_control, " "));
@@ -77,9 +74,7 @@ pub(crate) fn complete(
         rust-version = rust_version
         publish = false
     };
-    if !features.is_empty() {
-        manifest.insert("features".to_owned(), features.into());
-    }
+    manifest.insert("features".to_owned(), features.into());
     manifest.insert(
         "dependencies".to_owned(),
         toml! { nexusgen-runtime = runtime }.into(),
@@ -104,23 +99,34 @@ pub(crate) fn complete(
     );
 }
 
-/// The generator and the runtime, laid out as in their repository, for a project that has a build script.
-pub(crate) fn for_build_script(name: &str) -> BTreeMap<String, String> {
-    let mut files: BTreeMap<_, _> =
-        bundled::copy(bundled::RUNTIME, "runtime", &runtime_package(name)).collect();
-    files.extend(bundled::copy(bundled::GENERATOR, "generator", "nexusgen"));
-    for (link, target) in [("runtime.toml", "Cargo.toml"), ("runtime-src", "src")] {
-        files.insert(
-            format!("generator/bundled/{link}"),
-            format!("# {MARK}, in place of a link.\n../../runtime/{target}\n"),
-        );
-    }
-    files
+/// Adds the runtime's crates that the client can use, and returns the dependency on them.
+fn copy_runtime(files: &mut Files, client: &str, api: &Api) -> Table {
+    let is_general = |path: &str| bundled::GENERAL.contains(&path.split('/').next().unwrap_or(path));
+    let usable = (bundled::RUNTIME.iter()).filter(|(path, _)| api.nexus || is_general(path));
+    (files.contents).extend(bundled::copy(usable, "runtime", client));
+    let (package, path) = match api.nexus {
+        true => ("nexusgen-runtime", "runtime"),
+        false => ("nexusgen-client", "runtime/client"),
+    };
+    let package = bundled::package_name(package, client);
+    toml! { package = package path = path }
 }
 
-/// Each copy has a name of its own, since one lock file cannot hold two under the same name.
-fn runtime_package(client: &str) -> String {
-    format!("{client}-runtime")
+/// The generator and the runtime, laid out as in their repository, for a project that has a build script.
+pub(crate) fn for_build_script(name: &str) -> BTreeMap<String, String> {
+    let mut files: BTreeMap<_, _> = bundled::copy(bundled::RUNTIME, "runtime", name).collect();
+    files.extend(bundled::copy(bundled::GENERATOR, "generator", name));
+    let folders = (bundled::RUNTIME.iter()).filter_map(|(path, _)| path.strip_suffix("Cargo.toml"));
+    for folder in folders {
+        let stem = format!("runtime-{}", folder.trim_end_matches('/'));
+        for (ending, target) in [(".toml", "Cargo.toml"), ("-src", "src")] {
+            files.insert(
+                format!("generator/bundled/{}{ending}", stem.trim_end_matches('-')),
+                format!("# {MARK}, in place of a link.\n../../runtime/{folder}{target}\n"),
+            );
+        }
+    }
+    files
 }
 
 /// The canonical form of a path whose last parts may not exist yet.

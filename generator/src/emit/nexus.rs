@@ -1,0 +1,130 @@
+//! Emits what a Nexus client has in place of a base URL: its networks, and the operations that its runtime calls.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::operation::{Description, formula};
+use super::print::{code, doc};
+use crate::ir::{Api, Network, Role, RuntimeCall};
+use crate::names::ident;
+
+/// The builder of `Client`, and the items that it needs.
+pub(super) fn emit(api: &Api) -> (TokenStream, TokenStream) {
+    let builder = quote! {
+        /// Starts building a client for `network`. Credentials work only on the network that issued them.
+        pub fn builder(network: Network) -> ClientBuilder<Self> {
+            ClientBuilder::new(API, network.name(), network.base_url())
+        }
+    };
+    let (metered, schemes) = (api.metered, super::operation::schemes(&api.schemes));
+    let find = |role| api.runtime_calls.iter().find(|call| call.role == role);
+    let optional = |value: Option<TokenStream>| value.map_or(quote!(None), |it| quote!(Some(#it)));
+    let [status, cancel, token, login, register] = [
+        Role::RateLimitStatus,
+        Role::CancelOrder,
+        Role::SocketToken,
+        Role::Login,
+        Role::RegisterAgent,
+    ]
+    .map(|role| optional(find(role).map(|call| operation(api, call))));
+    let batch = optional(find(Role::Batch).map(|call| batch(api, call)));
+    let networks = networks(&api.networks);
+    let items = quote! {
+        const API: rt::nexus::Api = rt::nexus::Api {
+            version: API_VERSION,
+            metered: #metered,
+            schemes: #schemes,
+            operations: rt::nexus::Operations {
+                rate_limit_status: #status,
+                cancel_order: #cancel,
+                batch: #batch,
+                socket_token: #token,
+                login: #login,
+                register_agent: #register,
+            },
+        };
+
+        #networks
+    };
+    (builder, items)
+}
+
+/// The struct in `ops` of an operation that the settings select.
+fn selected(api: &Api, call: &RuntimeCall) -> Option<TokenStream> {
+    let mut operations = api.operations.iter();
+    let found = operations.find(|it| it.method == call.method && it.path == call.path)?;
+    let name = ident(&found.names.call);
+    Some(quote!(super::ops::#name))
+}
+
+fn operation(api: &Api, call: &RuntimeCall) -> TokenStream {
+    if let Some(name) = selected(api, call) {
+        return quote!(#name::OPERATION);
+    }
+    let (weight, bucket) = super::operation::cost(&call.cost);
+    let description = Description {
+        id: &call.id,
+        method: call.method,
+        path: &call.path,
+        security: &call.security,
+        networks: &[],
+    };
+    description.emit(weight, bucket)
+}
+
+fn batch(api: &Api, call: &RuntimeCall) -> TokenStream {
+    let weight = match (&call.cost.formula, selected(api, call)) {
+        (Some(_), Some(name)) => quote!(#name::weight),
+        (Some(given), None) => {
+            let function = formula(given);
+            quote!({ #function weight })
+        }
+        (None, _) => {
+            let (weight, _) = super::operation::cost(&call.cost);
+            quote!(|_| #weight)
+        }
+    };
+    let operation = operation(api, call);
+    quote!(rt::nexus::Batch { operation: #operation, weight: #weight })
+}
+
+fn networks(networks: &[Network]) -> TokenStream {
+    let variants: Vec<_> = networks
+        .iter()
+        .map(|network| ident(&network.variant))
+        .collect();
+    let names = networks.iter().map(|network| &network.name);
+    let urls = networks.iter().map(|network| &network.base_url);
+    let about = networks.iter().map(|network| {
+        let funds = if network.real_funds {
+            "**Real funds**"
+        } else {
+            "Play funds"
+        };
+        doc(&format!("{funds}, at {}.", code(&network.base_url)))
+    });
+    quote! {
+        /// A deployment of the exchange. There is no default.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Network {
+            #(#about #variants,)*
+        }
+
+        impl Network {
+            /// Its name in the API's document.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    #(Self::#variants => #names,)*
+                }
+            }
+
+            /// Where its requests go.
+            pub const fn base_url(self) -> &'static str {
+                match self {
+                    #(Self::#variants => #urls,)*
+                }
+            }
+        }
+    }
+}
+

@@ -1,0 +1,37 @@
+//! The operations that a Nexus client's runtime calls by itself.
+
+use super::{Cost, Method, Scheme};
+
+/// What the runtime uses an operation for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Reading the account's limits.
+    RateLimitStatus,
+    /// Cancelling an order that outlived a cancel-all.
+    CancelOrder,
+    /// Sending waiting orders together.
+    Batch,
+    /// Opening `/ws`.
+    SocketToken,
+    /// `sign_in`.
+    Login,
+    /// `authorize_agent`.
+    RegisterAgent,
+}
+
+/// One such operation. The runtime needs it whether or not the settings select it.
+#[derive(Clone, Debug)]
+pub struct RuntimeCall {
+    /// What it is for.
+    pub role: Role,
+    /// Its `operationId`.
+    pub id: String,
+    /// Its method.
+    pub method: Method,
+    /// Its path template.
+    pub path: String,
+    /// What it is charged.
+    pub cost: Cost,
+    /// Alternative sets of credentials.
+    pub security: Vec<Vec<Scheme>>,
+}
