@@ -5,7 +5,11 @@ use std::time::Duration;
 use tokio::time::Instant;
 use tokio_tungstenite::tungstenite::Utf8Bytes;
 
-use super::{Json, StreamChannel, inbox::Inbox, session::Protocol};
+use super::{
+    Json, StreamChannel,
+    inbox::{Inbox, Item},
+    session::Protocol,
+};
 use crate::{Error, ErrorKind};
 
 // The server reads nothing after the first message, so a pong cannot be counted on and only data proves life.
@@ -58,8 +62,12 @@ impl Protocol for Broadcast {
 
     fn handle_frame(&mut self, frame: Utf8Bytes, inbox: &mut Inbox<Json>, _: Instant) -> bool {
         let bytes = frame.len();
-        inbox.offer(Json::whole(frame), bytes);
+        inbox.offer(Item::Data(Json::whole(frame)), bytes);
         false
+    }
+
+    fn handle_too_large(&mut self, _: &str, inbox: &mut Inbox<Json>) {
+        inbox.offer(Item::TooLarge, 0);
     }
 
     fn handle_loss(&mut self) {

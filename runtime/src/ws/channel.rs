@@ -16,7 +16,7 @@ pub enum Channel {
     Positions,
     /// The account's balances, beginning with a snapshot.
     Balances,
-    /// Warnings and news of liquidation. No REST call tells what was missed here.
+    /// Warnings and notice of liquidation. No REST call tells what was missed here.
     Liquidations,
     /// A market's public trades.
     Trades(Arc<str>),

@@ -7,23 +7,13 @@ use reqwest::{
     header::{self, HeaderMap, HeaderValue},
 };
 use serde::Deserialize;
-use tokio_tungstenite::{
-    WebSocketStream,
-    tungstenite::{
-        handshake::{client::generate_key, derive_accept_key},
-        protocol::{Role, WebSocketConfig},
-    },
-};
+use tokio_tungstenite::tungstenite::handshake::{client::generate_key, derive_accept_key};
 
-use super::{ceilings, driver::Dial, session::lost};
+use super::{ceilings, driver::Dial, redial::Attempt, session::lost};
 use crate::{
     Bucket, Engine, Error, ErrorKind, Method, Operation, Outcome, Request, Response, Scheme,
     error::Refusal, gate::Ticket, model::Secret, transport::Pool,
 };
-
-const MAX_MESSAGE_BYTES: usize = 4 << 20;
-/// tungstenite zeroes this much before each read, so its default of 128 KiB would cost more than a lone frame does.
-const READ_BUFFER_BYTES: usize = 16 << 10;
 
 static MINT_TOKEN: Operation = Operation {
     id: "createWsToken",
@@ -54,21 +44,44 @@ const fn upgrade(id: &'static str, path: &'static str) -> Operation {
 }
 
 pub(super) enum Dialer {
-    /// Every token is minted with the socket's own place in line. Behind a long queue of reads, a reconnect could
-    /// outlast the grace period of cancel-on-disconnect.
-    Ws(Engine, Ticket),
+    Ws(Engine, Places),
     Stream(Engine),
+}
+
+/// Where a socket's tokens stand in the line for budget.
+pub(super) struct Places {
+    /// As old as the socket. Behind a long queue of reads, a reconnect could outlast the grace period of
+    /// cancel-on-disconnect.
+    pub urgent: Ticket,
+    /// Kept by an attempt that runs out of time in line, or a long line would never let the socket through.
+    pub ordinary: Option<Ticket>,
 }
 
 impl Dial for Dialer {
     type Io = Upgraded;
 
-    async fn dial(&self, is_retry: bool) -> Result<WebSocketStream<Upgraded>, Error> {
+    async fn dial(&mut self, attempt: Attempt) -> Result<Upgraded, Error> {
         // A change of network kills every idle connection without a word, and each would stall one attempt.
-        let pool = if is_retry { Pool::Fresh } else { Pool::Main };
+        let pool = if attempt.is_retry {
+            Pool::Fresh
+        } else {
+            Pool::Main
+        };
         let (engine, operation, token) = match self {
-            Self::Ws(engine, ticket) => {
-                (engine, &WS, Some(mint_token(engine, *ticket, pool).await?))
+            Self::Ws(engine, places) => {
+                let ticket = if attempt.is_urgent {
+                    places.urgent
+                } else {
+                    *places.ordinary.get_or_insert_with(Ticket::next)
+                };
+                let token = mint_token(engine, ticket, pool).await;
+                if !token
+                    .as_ref()
+                    .is_err_and(|error| error.outcome() == Outcome::NeverSent)
+                {
+                    places.ordinary = None;
+                }
+                (engine, &WS, Some(token?))
             }
             Self::Stream(engine) => (engine, &STREAM, None),
         };
@@ -79,7 +92,7 @@ impl Dial for Dialer {
     }
 
     /// A 401 at the upgrade is about one token, and the next may do. A 401 for a token is about the credential.
-    fn is_hopeless(&self, error: &Error) -> bool {
+    fn is_permanent(&self, error: &Error) -> bool {
         match error.status() {
             Some(StatusCode::FORBIDDEN | StatusCode::UPGRADE_REQUIRED) => true,
             Some(StatusCode::UNAUTHORIZED) => error
@@ -117,11 +130,7 @@ async fn mint_token(engine: &Engine, ticket: Ticket, pool: Pool) -> Result<Secre
 }
 
 /// The opening handshake of RFC 6455, section 4.1.
-async fn handshake(
-    engine: &Engine,
-    path: &str,
-    token: Option<&str>,
-) -> Result<WebSocketStream<Upgraded>, Error> {
+async fn handshake(engine: &Engine, path: &str, token: Option<&str>) -> Result<Upgraded, Error> {
     let key = generate_key();
     let fields = [
         (header::CONNECTION, "Upgrade"),
@@ -147,17 +156,11 @@ async fn handshake(
             lost("the server's answer is not a WebSocket handshake").with_outcome(Outcome::Unknown)
         );
     }
-    let io = reply.upgrade().await.map_err(|cause| {
+    reply.upgrade().await.map_err(|cause| {
         lost("the connection failed during the upgrade")
             .with_outcome(Outcome::Unknown)
             .with_source(cause.without_url())
-    })?;
-    let config = WebSocketConfig::default()
-        .read_buffer_size(READ_BUFFER_BYTES)
-        .max_write_buffer_size(MAX_MESSAGE_BYTES)
-        .max_frame_size(Some(MAX_MESSAGE_BYTES))
-        .max_message_size(Some(MAX_MESSAGE_BYTES));
-    Ok(WebSocketStream::from_raw_socket(io, Role::Client, Some(config)).await)
+    })
 }
 
 async fn refused(engine: &Engine, mut http: reqwest::Response, token: Option<&str>) -> Error {

@@ -18,12 +18,14 @@ use tokio::{
     task::{JoinHandle, coop, yield_now},
     time::{Instant, Sleep, sleep_until, timeout},
 };
-use tokio_tungstenite::{WebSocketStream, tungstenite};
+use tokio_tungstenite::tungstenite;
 use tracing::Instrument;
 
 use super::{
     inbox::Item,
+    redial::Attempt,
     session::{Protocol, Session, lost},
+    truncate::{Connection, connection},
 };
 use crate::{Error, retry::jitter};
 
@@ -31,21 +33,18 @@ use crate::{Error, retry::jitter};
 const BATCH: usize = 100;
 /// How long the server gets to agree to a close.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
-/// Hopeless refusals that end the stream. One proves little: a nonce that was overtaken gets a revoked key's 401.
+/// Permanent refusals that end the stream. One proves little: a nonce that was overtaken gets a revoked key's 401.
 const MAX_REFUSALS: u32 = 5;
 
 /// Opens connections.
-pub(super) trait Dial: Send + Sync + 'static {
+pub(super) trait Dial: Send + 'static {
     type Io: AsyncRead + AsyncWrite + Unpin + Send;
 
-    /// `is_retry` says that the attempt before this one failed.
-    fn dial(
-        &self,
-        is_retry: bool,
-    ) -> impl Future<Output = Result<WebSocketStream<Self::Io>, Error>> + Send;
+    /// Gives a stream that has been upgraded to WebSocket.
+    fn dial(&mut self, attempt: Attempt) -> impl Future<Output = Result<Self::Io, Error>> + Send;
 
     /// Whether `error`, if it keeps coming, means that no attempt will succeed.
-    fn is_hopeless(&self, error: &Error) -> bool;
+    fn is_permanent(&self, error: &Error) -> bool;
 
     /// The frames a second that a connection may send.
     fn frame_rate(&self) -> u32;
@@ -86,8 +85,8 @@ impl<P: Protocol> Shared<P> {
 
 impl<P: Protocol> Handle<P> {
     /// Makes the first connection, whose failure is the caller's to handle, and starts the driver.
-    pub async fn connect(protocol: P, dialer: impl Dial) -> Result<Self, Error> {
-        let socket = dialer.dial(false).await?;
+    pub async fn connect(protocol: P, mut dialer: impl Dial) -> Result<Self, Error> {
+        let socket = connection(dialer.dial(Attempt::first(Instant::now())).await?).await;
         let session = Session::new(protocol, dialer.frame_rate(), jitter, Instant::now());
         let shared = Arc::new(Shared {
             state: Mutex::new(State {
@@ -110,7 +109,7 @@ impl<P: Protocol> Handle<P> {
 
     pub fn poll_item(&self, cx: &mut Context<'_>) -> Poll<Option<Item<P::Data>>> {
         // A consumer that always finds an item must still let the driver run, if they share a thread.
-        let turn = ready!(coop::poll_proceed(cx));
+        let budget = ready!(coop::poll_proceed(cx));
         let mut state = self.shared.lock();
         let Some((item, has_room_again)) = state.session.poll_item() else {
             self.shared.consumer.register(cx.waker());
@@ -121,7 +120,7 @@ impl<P: Protocol> Handle<P> {
             };
         };
         drop(state);
-        turn.made_progress();
+        budget.made_progress();
         if has_room_again {
             self.shared.driver.wake();
         }
@@ -150,29 +149,30 @@ impl<P: Protocol> Drop for Driver<P> {
     }
 }
 
-/// Why a turn at the connection stopped.
-enum Turn {
+/// Why polling the connection stopped.
+enum Progress {
     /// There is more to read.
     Busy,
     Ended,
 }
 
 impl<P: Protocol> Driver<P> {
-    async fn run<D: Dial>(self, mut socket: WebSocketStream<D::Io>, dialer: D) {
+    async fn run<D: Dial>(self, mut socket: Connection<D::Io>, mut dialer: D) {
         while let Err(cause) = self.serve(&mut socket).await {
             // The server counts a connection until it is closed, so this comes before the next one is opened.
             drop(socket);
-            socket = match select(pin!(self.ended()), pin!(self.reconnect(cause, &dialer))).await {
-                Either::Right((Some(socket), _)) => socket,
-                _ => return,
-            };
+            socket =
+                match select(pin!(self.ended()), pin!(self.reconnect(cause, &mut dialer))).await {
+                    Either::Right((Some(socket), _)) => socket,
+                    _ => return,
+                };
         }
-        let goodbye = async {
+        let closing = async {
             if socket.close(None).await.is_ok() {
                 while let Some(Ok(_)) = socket.next().await {}
             }
         };
-        _ = timeout(CLOSE_TIMEOUT, goodbye).await;
+        _ = timeout(CLOSE_TIMEOUT, closing).await;
     }
 
     async fn ended(&self) {
@@ -191,19 +191,19 @@ impl<P: Protocol> Driver<P> {
     async fn reconnect<D: Dial>(
         &self,
         mut cause: Error,
-        dialer: &D,
-    ) -> Option<WebSocketStream<D::Io>> {
-        let (mut is_retry, mut refusals) = (false, 0);
+        dialer: &mut D,
+    ) -> Option<Connection<D::Io>> {
+        let mut refusals = 0;
         loop {
             tracing::debug!(%cause, "reconnecting");
             let attempt = self.tell(|session| session.handle_loss(cause, Instant::now()));
             sleep_until(attempt.at).await;
-            cause = match timeout(attempt.timeout, dialer.dial(is_retry)).await {
-                Ok(Ok(socket)) => {
+            cause = match timeout(attempt.timeout, dialer.dial(attempt)).await {
+                Ok(Ok(io)) => {
                     self.tell(|session| {
                         session.handle_reconnect(dialer.frame_rate(), Instant::now())
                     });
-                    return Some(socket);
+                    return Some(connection(io).await);
                 }
                 Ok(Err(error)) => error,
                 Err(_) => lost(format_args!(
@@ -211,8 +211,7 @@ impl<P: Protocol> Driver<P> {
                     attempt.timeout
                 )),
             };
-            is_retry = true;
-            refusals += u32::from(dialer.is_hopeless(&cause));
+            refusals += u32::from(dialer.is_permanent(&cause));
             if refusals == MAX_REFUSALS {
                 self.tell(|session| session.handle_failure(cause));
                 return None;
@@ -221,31 +220,33 @@ impl<P: Protocol> Driver<P> {
     }
 
     /// Tells the session something that the consumer will hear of.
-    fn tell<T>(&self, news: impl FnOnce(&mut Session<P>) -> T) -> T {
-        let result = news(&mut self.0.lock().session);
+    fn tell<T>(&self, event: impl FnOnce(&mut Session<P>) -> T) -> T {
+        let result = event(&mut self.0.lock().session);
         self.0.consumer.wake();
         result
     }
 
     /// Serves one connection until it is lost, or until the consumer is gone.
-    async fn serve<Io>(&self, socket: &mut WebSocketStream<Io>) -> Result<(), Error>
+    async fn serve<Io>(&self, socket: &mut Connection<Io>) -> Result<(), Error>
     where
         Io: AsyncRead + AsyncWrite + Unpin,
     {
         let mut timer = pin!(sleep_until(Instant::now()));
-        while let Turn::Busy = poll_fn(|cx| self.poll_turn(socket, timer.as_mut(), cx)).await? {
+        while let Progress::Busy =
+            poll_fn(|cx| self.poll_connection(socket, timer.as_mut(), cx)).await?
+        {
             yield_now().await;
         }
         Ok(())
     }
 
     /// Reads before it looks at the clock, so that a stall of this process is not taken for the server's silence.
-    fn poll_turn<Io>(
+    fn poll_connection<Io>(
         &self,
-        socket: &mut WebSocketStream<Io>,
+        socket: &mut Connection<Io>,
         mut timer: Pin<&mut Sleep>,
         cx: &mut Context<'_>,
-    ) -> Poll<Result<Turn, Error>>
+    ) -> Poll<Result<Progress, Error>>
     where
         Io: AsyncRead + AsyncWrite + Unpin,
     {
@@ -255,9 +256,12 @@ impl<P: Protocol> Driver<P> {
 
         let mut state = self.0.lock();
         if state.has_ended {
-            return Poll::Ready(Ok(Turn::Ended));
+            return Poll::Ready(Ok(Progress::Ended));
         }
         let session = &mut state.session;
+        if socket.get_mut().take_has_read() {
+            session.handle_bytes(now);
+        }
         let was_reading = session.is_reading();
         session.handle_timeout(now)?;
         while let Some(message) = session.poll_transmit(now) {
@@ -275,7 +279,7 @@ impl<P: Protocol> Driver<P> {
         }
         _ = socket.poll_flush_unpin(cx).map_err(broken)?;
         if is_busy || resumes {
-            return Poll::Ready(Ok(Turn::Busy));
+            return Poll::Ready(Ok(Progress::Busy));
         }
         // Each message moves the deadline later. It is cheaper to wake early once than to move the timer each time.
         if let Some(deadline) = deadline {
@@ -283,7 +287,7 @@ impl<P: Protocol> Driver<P> {
                 timer.as_mut().reset(deadline);
             }
             ready!(timer.poll(cx));
-            return Poll::Ready(Ok(Turn::Busy));
+            return Poll::Ready(Ok(Progress::Busy));
         }
         Poll::Pending
     }
@@ -291,7 +295,7 @@ impl<P: Protocol> Driver<P> {
     /// Reads a batch at most. Returns whether there may be more.
     fn read<Io>(
         &self,
-        socket: &mut WebSocketStream<Io>,
+        socket: &mut Connection<Io>,
         now: Instant,
         cx: &mut Context<'_>,
     ) -> Result<bool, Error>

@@ -13,7 +13,7 @@ pub trait Payloads: Clone + Debug + 'static {
     type Trade: DeserializeOwned + Clone + Debug + Send;
     /// A market's ticker.
     type Ticker: DeserializeOwned + Clone + Debug + Send;
-    /// A warning of liquidation, or the news of one.
+    /// A warning of liquidation, or the notice of one.
     type Liquidation: DeserializeOwned + Clone + Debug + Send;
 }
 
@@ -40,7 +40,7 @@ pub enum Event<P: Payloads> {
     ServerError(String),
     /// A frame that this client does not understand.
     Unknown(Json),
-    /// This many `ServerError` and `Unknown` events found the buffer full.
+    /// This many `ServerError` and `Unknown` events found the buffer full, or were over 4 MiB.
     Skipped(u64),
 }
 
@@ -52,6 +52,10 @@ pub enum GapCause {
     OutOfSync,
     /// The server began numbering the channel anew.
     Restarted,
+    /// An event was over 4 MiB. Those after it follow.
+    TooLarge,
+    /// The channel was interrupted before its opening snapshot came. A new snapshot follows.
+    SnapshotMissed,
 }
 
 /// One event of a channel.
@@ -60,6 +64,7 @@ pub struct Update<P: Payloads> {
     /// The channel.
     pub channel: Channel,
     /// The event's number in the channel. It rises, not always by one, until a [`GapCause::Restarted`].
+    /// Store it to [`resume`](super::Socket::resume) from here in another process.
     pub seq: u64,
     /// What happened.
     pub payload: Payload<P>,
@@ -95,6 +100,9 @@ pub enum Payload<P: Payloads> {
     /// From [`Channel::Liquidations`].
     Liquidation(Box<P::Liquidation>),
     /// From a channel whose shape Nexus has not published, or a payload that does not fit its type.
+    ///
+    /// A fill is the same here whether it came bare or as `{"Fill": ..}`. An event of [`Channel::Orders`] parses as
+    /// the generated `OrderEvent`.
     Json(Json),
 }
 
@@ -140,6 +148,7 @@ impl<P: Payloads> Event<P> {
             Item::Disconnected(cause) => Self::Disconnected(cause),
             Item::Reconnected => Self::Reconnected,
             Item::Skipped(frames) => Self::Skipped(frames),
+            Item::TooLarge => Self::Skipped(1),
             Item::Failed(error) => return Err(error),
         })
     }
@@ -151,6 +160,7 @@ impl<P: Payloads> Payload<P> {
             Channel::Trades(_) => json.parse().map(Self::Trade),
             Channel::Ticker(_) => json.parse().map(Self::Ticker),
             Channel::Liquidations => json.parse().map(Self::Liquidation),
+            Channel::Fills => return Self::Json(json.without_tag("Fill")),
             _ => return Self::Json(json.clone()),
         };
         typed.unwrap_or_else(|error| {

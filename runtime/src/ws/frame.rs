@@ -42,6 +42,16 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 impl<'a> Incoming<'a> {
     /// Reads `text`, but an event only as far as its payload, which the consumer will read anyway.
     pub fn read(text: &'a str) -> Option<Self> {
+        let (frame, is_valid) = Self::read_fields(text);
+        is_valid.then_some(frame)
+    }
+
+    /// The fields that come before `text` breaks off.
+    pub fn read_start(text: &'a str) -> Self {
+        Self::read_fields(text).0
+    }
+
+    fn read_fields(text: &'a str) -> (Self, bool) {
         let mut reader = Reader {
             text,
             frame: Self::default(),
@@ -52,7 +62,7 @@ impl<'a> Incoming<'a> {
         let is_whole = serde_json::Deserializer::from_str(text)
             .deserialize_map(&mut reader)
             .is_ok();
-        (is_whole || reader.has_stopped).then_some(reader.frame)
+        (reader.frame, is_whole || reader.has_stopped)
     }
 
     pub fn channel(&self) -> Option<&str> {
@@ -61,6 +71,13 @@ impl<'a> Incoming<'a> {
 
     pub fn market(&self) -> Option<&str> {
         Some(&self.market.as_ref()?.0)
+    }
+
+    /// Whether nothing in the frame rules out that it is about `channel`.
+    pub fn may_concern(&self, channel: &Channel) -> bool {
+        let markets = channel.market().zip(self.market());
+        self.channel().is_none_or(|name| name == channel.name())
+            && markets.is_none_or(|(ours, named)| ours == named)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::Error;
 pub(super) const MAX_ITEMS: usize = 8_192;
 const MAX_BYTES: usize = 16 << 20;
 /// How long a full queue holds up reading, and so pongs. A consumer that is merely behind a burst loses nothing.
-const PATIENCE: Duration = Duration::from_millis(500);
+const MAX_PAUSE: Duration = Duration::from_millis(500);
 
 /// What waits for the consumer.
 #[derive(Debug)]
@@ -19,6 +19,8 @@ pub(super) enum Item<T> {
     Reconnected,
     /// This many frames found no room.
     Skipped(u64),
+    /// A frame was too large, and no channel is known to miss it.
+    TooLarge,
     Failed(Error),
 }
 
@@ -72,17 +74,17 @@ impl<T> Inbox<T> {
     }
 
     /// Queues what a frame of `bytes` brought, or counts it if there is no room.
-    pub fn offer(&mut self, data: T, bytes: usize) {
+    pub fn offer(&mut self, item: Item<T>, bytes: usize) {
         if self.is_shedding() {
             self.skipped += 1;
         } else {
             self.bytes += bytes;
-            self.items.push_back((Item::Data(data), bytes));
+            self.items.push_back((item, bytes));
         }
     }
 
     /// Queues an item even if there is no room. The caller bounds how many of these there can be.
-    pub fn insist(&mut self, item: Item<T>) {
+    pub fn push(&mut self, item: Item<T>) {
         self.items.push_back((item, 0));
     }
 
@@ -99,14 +101,14 @@ impl<T> Inbox<T> {
     /// Ends the queue with `error`, after whatever has not been told.
     pub fn fail(&mut self, error: Error) {
         self.reopen();
-        self.insist(Item::Failed(error));
+        self.push(Item::Failed(error));
     }
 
     /// Notices that the queue has filled, or has stayed full too long.
     pub fn review(&mut self, now: Instant) {
         match self.flow {
             Flow::Open if self.items.len() >= MAX_ITEMS || self.bytes >= MAX_BYTES => {
-                self.flow = Flow::Paused(now + PATIENCE);
+                self.flow = Flow::Paused(now + MAX_PAUSE);
             }
             Flow::Paused(until) if until <= now => self.flow = Flow::Shedding,
             _ => {}

@@ -41,6 +41,22 @@ impl Json {
         }
     }
 
+    /// The object inside `{"<tag>": {..}}`, or else all of it.
+    pub(super) fn without_tag(&self, tag: &str) -> Self {
+        let inside = || {
+            let key = self.frame[self.start..].strip_prefix('{')?.trim_start();
+            let rest = key
+                .strip_prefix('"')?
+                .strip_prefix(tag)?
+                .strip_prefix('"')?;
+            let value = rest.trim_start().strip_prefix(':')?.trim_start();
+            value
+                .starts_with('{')
+                .then(|| self.frame.len() - value.len())
+        };
+        Self::new(self.frame.clone(), inside().unwrap_or(self.start))
+    }
+
     /// The frame that this is a part of.
     pub(super) fn frame(&self) -> &str {
         &self.frame

@@ -62,6 +62,8 @@ pub enum MarketGap {
         /// How many.
         missed: u64,
     },
+    /// One event was over 4 MiB.
+    TooLarge,
 }
 
 /// The best levels of a market's order book.
@@ -125,6 +127,7 @@ impl<P: Payloads> MarketEvent<P> {
             Item::Disconnected(cause) => Self::Disconnected(cause),
             Item::Reconnected => Self::Gap(MarketGap::Reconnected),
             Item::Skipped(missed) => Self::Gap(MarketGap::SlowConsumer { missed }),
+            Item::TooLarge => Self::Gap(MarketGap::TooLarge),
             Item::Failed(error) => return Err(error),
         })
     }

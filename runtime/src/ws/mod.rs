@@ -4,8 +4,9 @@
 //! follows public market data on `/stream`, which has no replay. Both keep to the server's ceilings, reconnect by
 //! themselves, and say so whenever an event is lost.
 
-// From the wire inwards: `dial` opens a connection and `driver` moves its frames. `session` decides what to send and
-// when to reconnect, with no I/O and no clock. `subscriptions` (`/ws`) and `broadcast` (`/stream`) are its protocols.
+// From the wire inwards: `dial` opens a connection, `truncate` bounds its messages and `driver` moves them. `session`
+// decides what to send and when to reconnect, with no I/O and no clock. `subscriptions` (`/ws`) and `broadcast`
+// (`/stream`) are its protocols.
 mod broadcast;
 mod ceilings;
 mod channel;
@@ -25,6 +26,7 @@ mod subscription;
 mod subscriptions;
 #[cfg(test)]
 mod tests;
+mod truncate;
 
 pub(crate) use self::ceilings::Ceilings;
 pub use self::{

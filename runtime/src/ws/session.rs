@@ -11,13 +11,12 @@ use super::{
     inbox::{Inbox, Item},
     pacer::Pacer,
     redial::{Attempt, Ending, Redial},
+    truncate::MAX_MESSAGE_BYTES,
 };
 use crate::{Error, ErrorKind};
 
 /// A connection that has been silent this long is pinged.
 const PING_AFTER: Duration = Duration::from_secs(2);
-/// A connection that lasted this long worked, even if it had nothing to say.
-const HEALTHY_AFTER: Duration = Duration::from_secs(5);
 
 /// What differs between `/ws` and `/stream`.
 pub(super) trait Protocol: Send + 'static {
@@ -33,6 +32,9 @@ pub(super) trait Protocol: Send + 'static {
         inbox: &mut Inbox<Self::Data>,
         now: Instant,
     ) -> bool;
+
+    /// Takes in the start of a frame that is too large to deliver.
+    fn handle_too_large(&mut self, start: &str, inbox: &mut Inbox<Self::Data>);
 
     /// The connection is gone, and with it all that was asked on it.
     fn handle_loss(&mut self);
@@ -65,7 +67,7 @@ pub(super) struct Session<P: Protocol> {
 struct Link {
     pacer: Pacer,
     opened_at: Instant,
-    heard_at: Option<Instant>,
+    heard_at: Instant,
     /// When the ping left that nothing has followed.
     pinged_at: Option<Instant>,
     has_spoken: bool,
@@ -77,7 +79,7 @@ impl Link {
         Self {
             pacer: Pacer::new(frame_rate, now),
             opened_at: now,
-            heard_at: None,
+            heard_at: now,
             pinged_at: None,
             has_spoken: false,
             flooded: false,
@@ -85,16 +87,13 @@ impl Link {
     }
 
     fn ping_due(&self) -> Option<Instant> {
-        self.pinged_at
-            .is_none()
-            .then(|| self.heard_at.unwrap_or(self.opened_at) + PING_AFTER)
+        self.pinged_at.is_none().then(|| self.heard_at + PING_AFTER)
     }
 
     fn ending(&self, now: Instant) -> Ending {
-        match self.heard_at {
-            _ if self.flooded => Ending::Flooded,
-            None if now < self.opened_at + HEALTHY_AFTER => Ending::Failed,
-            _ => Ending::Cut,
+        Ending {
+            uptime: now - self.opened_at,
+            flooded: self.flooded,
         }
     }
 }
@@ -127,8 +126,14 @@ impl<P: Protocol> Session<P> {
         };
         let is_answer = match message {
             Message::Text(frame) => self.protocol.handle_frame(frame, &mut self.inbox, now),
+            Message::Binary(bytes) if bytes.len() > MAX_MESSAGE_BYTES => {
+                let start = String::from_utf8_lossy(&bytes);
+                self.protocol.handle_too_large(&start, &mut self.inbox);
+                false
+            }
             Message::Binary(bytes) => {
-                let frame = String::from_utf8_lossy(&bytes).into_owned().into();
+                let frame = Utf8Bytes::try_from(bytes.clone())
+                    .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned().into());
                 self.protocol.handle_frame(frame, &mut self.inbox, now)
             }
             Message::Pong(_) => true,
@@ -149,9 +154,16 @@ impl<P: Protocol> Session<P> {
         if is_answer {
             link.pacer.answered(now);
         }
-        (link.heard_at, link.pinged_at) = (Some(now), None);
+        self.handle_bytes(now);
         self.inbox.review(now);
         Ok(())
+    }
+
+    /// Something came, if only a part of a long message that a pong must wait behind.
+    pub fn handle_bytes(&mut self, now: Instant) {
+        if let Some(link) = &mut self.link {
+            (link.heard_at, link.pinged_at) = (now, None);
+        }
     }
 
     /// Lets time pass. An error means that the connection is dead.
@@ -166,10 +178,7 @@ impl<P: Protocol> Session<P> {
 
     /// The connection ended, or an attempt at one failed. Returns when to try again.
     pub fn handle_loss(&mut self, cause: Error, now: Instant) -> Attempt {
-        let ending = self
-            .link
-            .take()
-            .map_or(Ending::Failed, |link| link.ending(now));
+        let ending = self.link.take().map(|link| link.ending(now));
         self.protocol.handle_loss();
         self.inbox.review(now);
         self.inbox.disconnected(cause);

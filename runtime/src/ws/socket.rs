@@ -12,8 +12,11 @@ use std::{
 use futures_core::Stream;
 
 use super::{
-    Channel, Event, MarketEvent, Payloads, StreamChannel, broadcast::Broadcast, dial::Dialer,
-    driver::Handle, subscriptions::Subscriptions,
+    Channel, Event, MarketEvent, Payloads, StreamChannel,
+    broadcast::Broadcast,
+    dial::{Dialer, Places},
+    driver::Handle,
+    subscriptions::Subscriptions,
 };
 use crate::{Engine, Error, Request, gate::Ticket, nexus::RATE_LIMIT_STATUS};
 
@@ -56,7 +59,11 @@ impl Engine {
         for channel in channels {
             subscriptions.subscribe(channel, self.tier())?;
         }
-        let handle = Handle::connect(subscriptions, Dialer::Ws(self.clone(), ticket)).await?;
+        let places = Places {
+            urgent: ticket,
+            ordinary: Some(ticket),
+        };
+        let handle = Handle::connect(subscriptions, Dialer::Ws(self.clone(), places)).await?;
         Ok(Socket {
             handle,
             engine: self.clone(),
@@ -87,6 +94,17 @@ impl<P> Socket<P> {
         let tier = self.engine.tier();
         self.handle
             .change(|subscriptions| subscriptions.subscribe(channel, tier))
+    }
+
+    /// Adds a channel, starting with the event that follows the [`Update::seq`](super::Update::seq) that you stored.
+    ///
+    /// [`Event::Subscribed`] comes before the replay. If the server cannot replay from `seq`, an [`Event::Gap`] says
+    /// so and the channel goes on from the present. Fails as [`Self::subscribe`] does, and also if the socket already
+    /// follows the channel.
+    pub fn resume(&self, channel: Channel, seq: u64) -> Result<(), Error> {
+        let tier = self.engine.tier();
+        self.handle
+            .change(|subscriptions| subscriptions.resume(channel, seq, tier))
     }
 
     /// Drops a channel and frees its place at once. Events that had already arrived are still yielded.

@@ -1,6 +1,6 @@
 //! One channel of `/ws`: where it stands, and what must be asked for so that no event is missed.
 
-use std::time::Duration;
+use std::{mem, time::Duration};
 
 use tokio::time::Instant;
 
@@ -28,8 +28,10 @@ pub(super) enum Phase {
 
 /// What the consumer is told when the channel is next live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum News {
+pub(super) enum Notice {
     Joined,
+    /// Joined at the caller's own cursor.
+    Resumed,
     Gap(GapCause),
 }
 
@@ -43,11 +45,13 @@ pub(super) struct Subscription {
     slot: Option<Slot>,
     /// Every event up to this one is delivered, or came before the join.
     cursor: Option<u64>,
-    news: Option<News>,
+    notice: Option<Notice>,
     /// A snapshot describes the past, so its `seq` need not be above the cursor.
     in_snapshot: bool,
+    /// The snapshot that follows a join has not come. No resume would replay it.
+    awaits_snapshot: bool,
     /// An event may have been passed over on this connection, so later ones must be too until a replay starts.
-    is_deaf: bool,
+    awaits_replay: bool,
     /// Subscribes on this connection that have had no acknowledgement.
     unanswered: u32,
     /// How many of the acknowledgements to come may be for a subscribe without `since`, which starts no replay.
@@ -63,9 +67,10 @@ impl Subscription {
             tries: 0,
             slot: None,
             cursor: None,
-            news: None,
+            notice: None,
             in_snapshot: false,
-            is_deaf: false,
+            awaits_snapshot: false,
+            awaits_replay: false,
             unanswered: 0,
             without_replay: 0,
         }
@@ -85,12 +90,12 @@ impl Subscription {
     }
 
     pub fn has_been_live(&self) -> bool {
-        self.news != Some(News::Joined)
+        !matches!(self.notice, Some(Notice::Joined | Notice::Resumed))
     }
 
     /// Whether the server can know of it on this connection.
     pub fn is_asked_for(&self) -> bool {
-        self.phase != Phase::Due || self.expects_ack() || self.is_deaf
+        self.phase != Phase::Due || self.expects_ack() || self.awaits_replay
     }
 
     /// Whether an `unsubscribed` is the last word, and not the answer to an older frame that a subscribe followed.
@@ -98,8 +103,11 @@ impl Subscription {
         !self.is_wanted() && (!self.expects_ack() || self.tries > 1)
     }
 
-    pub fn join(&mut self, slot: Slot) {
-        (self.slot, self.news, self.cursor) = (Some(slot), Some(News::Joined), None);
+    /// Starts from the present, or with the event that follows `cursor`.
+    pub fn join(&mut self, slot: Slot, cursor: Option<u64>) {
+        let notice = cursor.map_or(Notice::Joined, |_| Notice::Resumed);
+        (self.slot, self.notice, self.cursor) = (Some(slot), Some(notice), cursor);
+        (self.in_snapshot, self.without_replay) = (false, self.unanswered);
         (self.phase, self.tries) = (Phase::Due, 0);
     }
 
@@ -110,25 +118,30 @@ impl Subscription {
 
     /// Stops listening, and asks again from the cursor.
     pub fn interrupt(&mut self) {
-        (self.phase, self.is_deaf) = (Phase::Due, true);
+        if mem::take(&mut self.awaits_snapshot) {
+            self.forget_cursor(GapCause::SnapshotMissed);
+        }
+        (self.phase, self.awaits_replay) = (Phase::Due, true);
     }
 
     /// What follows the cursor cannot be had, so the channel starts afresh.
     pub fn lose(&mut self, cause: GapCause) {
-        self.cursor = None;
-        self.news.get_or_insert(News::Gap(cause));
+        self.forget_cursor(cause);
         self.interrupt();
+    }
+
+    fn forget_cursor(&mut self, cause: GapCause) {
+        self.cursor = None;
+        if matches!(self.notice, None | Some(Notice::Resumed)) {
+            self.notice = Some(Notice::Gap(cause));
+        }
     }
 
     pub fn handle_loss(&mut self) {
         // A try that the cut interrupted says nothing about the channel.
         self.tries -= u32::from(matches!(self.phase, Phase::Sent { .. }));
-        (
-            self.phase,
-            self.is_deaf,
-            self.unanswered,
-            self.without_replay,
-        ) = (Phase::Due, false, 0, 0);
+        self.interrupt();
+        (self.awaits_replay, self.unanswered, self.without_replay) = (false, 0, 0);
     }
 
     /// The frame that is due, which counts as sent.
@@ -157,7 +170,7 @@ impl Subscription {
     }
 
     /// Takes in a `subscribed`. Returns what to tell the consumer, if the channel is live now.
-    pub fn handle_ack(&mut self, seq_at_join: u64) -> Option<News> {
+    pub fn handle_ack(&mut self, seq_at_join: u64) -> Option<Notice> {
         let may_lack_replay = self.without_replay > 0;
         self.without_replay = self.without_replay.saturating_sub(1);
         self.unanswered = self.unanswered.saturating_sub(1);
@@ -181,9 +194,10 @@ impl Subscription {
                     self.cursor = Some(seq_at_join);
                     self.in_snapshot =
                         matches!(self.channel, Channel::Positions | Channel::Balances);
+                    self.awaits_snapshot = self.in_snapshot;
                 }
-                (self.phase, self.tries, self.is_deaf) = (Phase::Live, 0, false);
-                return self.news.take();
+                (self.phase, self.tries, self.awaits_replay) = (Phase::Live, 0, false);
+                return self.notice.take();
             }
         }
         None
@@ -191,12 +205,19 @@ impl Subscription {
 
     /// Whether the event numbered `seq` is one that the consumer should get next.
     pub fn wants(&self, seq: u64) -> bool {
-        !self.is_deaf && (self.in_snapshot || self.cursor < Some(seq))
+        !self.awaits_replay && (self.in_snapshot || self.cursor < Some(seq))
     }
 
-    pub fn delivered(&mut self, seq: u64) {
-        if self.cursor < Some(seq) {
-            (self.cursor, self.in_snapshot) = (Some(seq), false);
+    /// Whether the consumer would miss an event, whose `seq` may not be known.
+    pub fn would_miss(&self, seq: Option<u64>) -> bool {
+        self.cursor.is_some() && self.wants(seq.unwrap_or(u64::MAX))
+    }
+
+    /// The consumer has an event, or has been told that it is lost.
+    pub fn delivered(&mut self, seq: Option<u64>) {
+        self.awaits_snapshot = false;
+        if self.cursor < seq {
+            (self.cursor, self.in_snapshot) = (seq, false);
         }
     }
 }

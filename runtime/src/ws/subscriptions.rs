@@ -12,7 +12,7 @@ use super::{
     frame::{Incoming, Op},
     inbox::{Inbox, Item},
     session::Protocol,
-    subscription::{News, Phase, Subscription},
+    subscription::{Notice, Phase, Subscription},
 };
 use crate::{Error, ErrorKind, Outcome, Tier};
 
@@ -29,7 +29,7 @@ pub(super) struct Subscriptions {
     /// The channels with a frame due or unanswered, longest waiting first, so that frequent cuts starve none.
     waiting: Vec<Channel>,
     /// The latest `error` frame and when it came. Such a frame names no channel.
-    complaint: Option<(String, Instant)>,
+    last_error: Option<(String, Instant)>,
     ceilings: Ceilings,
     /// `None` once the socket has ended.
     connection: Option<Slot>,
@@ -95,13 +95,33 @@ impl Subscriptions {
         Ok(Self {
             table: Table::default(),
             waiting: Vec::new(),
-            complaint: None,
+            last_error: None,
             ceilings,
             connection,
         })
     }
 
     pub fn subscribe(&mut self, channel: Channel, tier: Tier) -> Result<(), Error> {
+        self.join(channel, None, tier)
+    }
+
+    /// Subscribes from the event that follows `seq`.
+    pub fn resume(&mut self, channel: Channel, seq: u64, tier: Tier) -> Result<(), Error> {
+        if self
+            .table
+            .get(&channel)
+            .is_some_and(Subscription::is_wanted)
+        {
+            let why = format!(
+                "cannot resume `{channel}`: this socket already follows it; leave it out when connecting, or \
+                 unsubscribe first"
+            );
+            return Err(Error::new(ErrorKind::Invalid, why));
+        }
+        self.join(channel, Some(seq), tier)
+    }
+
+    fn join(&mut self, channel: Channel, cursor: Option<u64>, tier: Tier) -> Result<(), Error> {
         channel.check()?;
         if self.connection.is_none() {
             let why = format!("cannot subscribe to `{channel}`: the socket has ended");
@@ -111,7 +131,7 @@ impl Subscriptions {
         if known != Some(true) {
             let slot = self.ceilings.subscription(tier, &channel)?;
             update(&mut self.waiting, self.table.entry(&channel), |it| {
-                it.join(slot)
+                it.join(slot, cursor)
             });
         }
         if known.is_none() {
@@ -164,26 +184,26 @@ impl Subscriptions {
                     // The cursor stays, so the server replays this once the consumer has caught up.
                     update(&mut self.waiting, subscription, Subscription::interrupt);
                 } else {
-                    subscription.delivered(seq);
+                    subscription.delivered(Some(seq));
                     let event = Queued::Update {
                         channel: subscription.channel.clone(),
                         seq,
                         json: Json::new(text.clone(), frame.payload.unwrap_or(0)),
                     };
-                    inbox.offer(event, text.len());
+                    inbox.offer(Item::Data(event), text.len());
                 }
             }
             Op::Subscribed => {
                 let (seq_at_join, subscription) = (frame.seq_at_join?, self.table.find(&frame)?);
-                let news = update(&mut self.waiting, subscription, |it| {
+                let notice = update(&mut self.waiting, subscription, |it| {
                     it.handle_ack(seq_at_join)
                 });
-                let gap = news.map(|news| match news {
-                    News::Joined => None,
-                    News::Gap(cause) => Some(cause),
+                let gap = notice.map(|notice| match notice {
+                    Notice::Joined | Notice::Resumed => None,
+                    Notice::Gap(cause) => Some(cause),
                 });
                 if let Some(gap) = gap {
-                    inbox.insist(Item::Data(Queued::Live(subscription.channel.clone(), gap)));
+                    inbox.push(Item::Data(Queued::Live(subscription.channel.clone(), gap)));
                 }
             }
             Op::Unsubscribed => match self.table.find(&frame) {
@@ -199,9 +219,7 @@ impl Subscriptions {
             // Without a market it covers every market of the channel.
             Op::OutOfSync => {
                 for subscription in self.table.0.get_mut(frame.channel()?)?.values_mut() {
-                    let markets = subscription.channel.market().zip(frame.market());
-                    if subscription.is_wanted() && markets.is_none_or(|(ours, named)| ours == named)
-                    {
+                    if subscription.is_wanted() && frame.may_concern(&subscription.channel) {
                         update(&mut self.waiting, subscription, |it| {
                             it.lose(GapCause::OutOfSync)
                         });
@@ -210,8 +228,8 @@ impl Subscriptions {
             }
             Op::Error => {
                 let message = frame.message?;
-                self.complaint = Some((message.clone(), now));
-                inbox.offer(Queued::ServerError(message), text.len());
+                self.last_error = Some((message.clone(), now));
+                inbox.offer(Item::Data(Queued::ServerError(message)), text.len());
             }
             Op::Subscribe | Op::Unsubscribe => return None,
         }
@@ -219,19 +237,19 @@ impl Subscriptions {
     }
 
     /// The error to report about a subscribe that has gone unanswered, if it is time to.
-    fn verdict(&self, subscription: &Subscription) -> Option<Error> {
+    fn timeout_error(&self, subscription: &Subscription) -> Option<Error> {
         let Phase::Sent { at, .. } = subscription.phase else {
             return None;
         };
         let said = self
-            .complaint
+            .last_error
             .as_ref()
             .filter(|(_, when)| *when >= at)
             .map(|(message, _)| message);
         let at_ceiling =
             said.is_some_and(|message| message.contains("subscription_limit_exceeded"));
         let (tries, channel) = (subscription.tries, &subscription.channel);
-        let (is_time, fate) = match subscription.has_been_live() {
+        let (is_time, next) = match subscription.has_been_live() {
             true => (tries == MAX_TRIES, "it is still being tried"),
             false if at_ceiling => (tries >= MAX_TRIES_AT_CEILING, "it is given up"),
             false => (tries >= MAX_TRIES, "it is given up"),
@@ -246,7 +264,7 @@ impl Subscriptions {
                 ErrorKind::Transport
             };
             let why = format!(
-                "subscribing to `{channel}` had no acknowledgement in {tries} tries{said}; {fate}"
+                "subscribing to `{channel}` had no acknowledgement in {tries} tries{said}; {next}"
             );
             Error::new(kind, why).with_outcome(Outcome::Refused)
         })
@@ -264,9 +282,33 @@ impl Protocol for Subscriptions {
         let op = self.apply(&frame, inbox, now);
         if op.is_none() {
             let bytes = frame.len();
-            inbox.offer(Queued::Unknown(Json::whole(frame)), bytes);
+            inbox.offer(Item::Data(Queued::Unknown(Json::whole(frame))), bytes);
         }
         matches!(op, Some(Op::Subscribed | Op::Unsubscribed))
+    }
+
+    /// Every channel that the frame may belong to has a gap, and goes on.
+    fn handle_too_large(&mut self, start: &str, inbox: &mut Inbox<Queued>) {
+        let frame = Incoming::read_start(start);
+        if frame.op.is_some_and(|op| op != Op::Event) {
+            return inbox.offer(Item::TooLarge, 0);
+        }
+        // A number means nothing without its channel.
+        let seq = self.table.find(&frame).and(frame.seq);
+        let all = self.table.0.values_mut().flat_map(BTreeMap::values_mut);
+        let concerned = Vec::from_iter(all.filter(|it| frame.may_concern(&it.channel)));
+        if concerned.is_empty() {
+            inbox.offer(Item::TooLarge, 0);
+        }
+        for subscription in concerned.into_iter().filter(|it| it.would_miss(seq)) {
+            if inbox.is_shedding() {
+                update(&mut self.waiting, subscription, Subscription::interrupt);
+            } else {
+                subscription.delivered(seq);
+                let gap = Queued::Live(subscription.channel.clone(), Some(GapCause::TooLarge));
+                inbox.push(Item::Data(gap));
+            }
+        }
     }
 
     fn handle_loss(&mut self) {
@@ -300,12 +342,12 @@ impl Protocol for Subscriptions {
     fn handle_timeout(&mut self, inbox: &mut Inbox<Queued>, now: Instant) {
         let late: Vec<_> = (self.all_waiting())
             .filter(|it| it.retry_at().is_some_and(|at| at <= now))
-            .map(|it| (it.channel.clone(), self.verdict(it)))
+            .map(|it| (it.channel.clone(), self.timeout_error(it)))
             .collect();
-        for (channel, verdict) in late {
+        for (channel, error) in late {
             let subscription = self.table.entry(&channel);
             subscription.phase = Phase::Due;
-            match verdict {
+            match error {
                 _ if !subscription.is_wanted() && subscription.tries >= MAX_TRIES => {
                     self.forget(&channel)
                 }
@@ -313,7 +355,7 @@ impl Protocol for Subscriptions {
                     if !subscription.has_been_live() {
                         subscription.leave();
                     }
-                    inbox.insist(Item::Failed(error));
+                    inbox.push(Item::Failed(error));
                 }
                 _ => {}
             }

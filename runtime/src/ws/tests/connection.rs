@@ -3,7 +3,10 @@
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, frame::coding::CloseCode};
 
 use super::*;
-use crate::ws::MarketGap;
+use crate::ws::{
+    MarketGap,
+    redial::{Ending, Redial},
+};
 
 /// Fails an attempt or a connection, and gives the milliseconds until the next attempt and those that it may take.
 fn fail(rig: &mut Rig<Subscriptions>) -> (u128, u128) {
@@ -28,25 +31,62 @@ fn a_routine_cut_is_mended_at_once_and_failures_back_off_within_the_grace_period
     ];
     assert_eq!(attempts, want);
 
-    rig.session.handle_reconnect(10, rig.now);
-    assert_eq!(
-        fail(&mut rig).0,
-        2_000,
-        "a connection that never spoke is one more failure"
-    );
-    rig.session.handle_reconnect(10, rig.now);
-    rig.receive(ack(&Channel::Fills, 0));
-    assert_eq!(
-        fail(&mut rig),
-        (200, 3_000),
-        "one that spoke resets the back-off, but attempts stay apart"
-    );
+    for (uptime, pause) in [(0, 2_000), (4_999, 2_000), (5_000, 0), (0, 200)] {
+        rig.session.handle_reconnect(10, rig.now);
+        rig.receive(ack(&Channel::Fills, 0));
+        rig.advance(uptime);
+        assert_eq!(fail(&mut rig), (pause, 3_000), "after {uptime} ms");
+    }
+}
+
+#[test]
+fn no_way_of_ending_a_connection_early_draws_over_25_attempts_in_20_s() {
+    for seed in 0..200 {
+        let (mut rng, start) = (fastrand::Rng::with_seed(seed), Instant::now());
+        let mut redial = Redial::new(|_| Duration::ZERO, start);
+        let (mut now, mut attempts) = (start, 0);
+        while now < start + ms(20_000) {
+            attempts += 1;
+            let ending = rng.bool().then(|| Ending {
+                uptime: ms(rng.u64(..=seed)),
+                flooded: rng.bool(),
+            });
+            now += ending.map_or(Duration::ZERO, |ending| ending.uptime);
+            now = redial.after(ending, now).at;
+        }
+        assert!(attempts <= 25, "seed {seed}: {attempts}");
+    }
+}
+
+#[test]
+fn uptime_earns_the_attempts_that_go_ahead_of_calls() {
+    for (name, uptimes, want) in [
+        ("a server that closes at once", &[0; 5][..], "Y...."),
+        ("routine cuts", &[29; 5], "YYYYY"),
+        ("an outage after an hour", &[3_600, 0, 0, 0, 0], "YYY.."),
+        ("a server that is barely healthy", &[5; 7], "YY.Y.Y."),
+    ] {
+        let now = Instant::now();
+        let mut redial = Redial::new(|most| most, now);
+        let urgent = uptimes.iter().map(|seconds| {
+            let ending = Ending {
+                uptime: ms(seconds * 1_000),
+                flooded: false,
+            };
+            if redial.after(Some(ending), now).is_urgent {
+                'Y'
+            } else {
+                '.'
+            }
+        });
+        assert_eq!(String::from_iter(urgent), want, "{name}");
+    }
 }
 
 #[test]
 fn a_close_for_flooding_halves_the_frame_rate_for_a_while() {
     let mut rig = Rig::ws(&books(50));
-    for burst in [10, 4, 2, 2] {
+    for (pause, burst) in [(1_000, 10), (1_000, 4), (1_000, 2), (1_600, 2)] {
         let close = Message::Close(Some(CloseFrame {
             code: CloseCode::Policy,
             reason: "slow down".into(),
@@ -57,7 +97,7 @@ fn a_close_for_flooding_halves_the_frame_rate_for_a_while() {
             r#"the server closed the connection with code 1008 "slow down""#
         );
         rig.sent.clear();
-        assert_eq!(fail(&mut rig).0, 1_000);
+        assert_eq!(fail(&mut rig).0, pause);
         rig.session.handle_reconnect(10, rig.now);
         assert_eq!(rig.sent().len(), burst);
     }

@@ -159,3 +159,23 @@ fn a_stream_types_books_trades_halts_and_gaps() {
         ("A", 8, "why")
     );
 }
+
+#[test]
+fn a_fill_is_the_same_bare_or_wrapped_and_no_other_tag_is_taken_for_one() {
+    let fill = r#"{"size":"1"}"#;
+    for (payload, want) in [
+        (fill, fill),
+        (r#"{"Fill":{"size":"1"}}"#, fill),
+        (r#"{ "Fill" : {"size":"1"} }"#, fill),
+        (r#"{"FillBusted":{}}"#, r#"{"FillBusted":{}}"#),
+        (r#"{"Fill":true}"#, r#"{"Fill":true}"#),
+    ] {
+        let frame = format!(r#"{{"op":"event","channel":"fills","seq":1,"payload":{payload}}}"#);
+        let update = update(Channel::Fills, &frame);
+        assert_eq!(update.json().as_str(), payload);
+        assert!(
+            matches!(update.payload, Payload::Json(json) if json.as_str() == want),
+            "{payload}"
+        );
+    }
+}

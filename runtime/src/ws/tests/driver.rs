@@ -16,17 +16,18 @@ use crate::{
     ws::{
         driver::{Dial, Handle},
         inbox::MAX_ITEMS,
+        redial::Attempt,
     },
 };
 
-type Connection = WebSocketStream<DuplexStream>;
+pub(super) type Connection = WebSocketStream<DuplexStream>;
 /// An attempt to connect, for the test to answer.
-type Knock = oneshot::Sender<Result<Connection, Error>>;
+pub(super) type Knock = oneshot::Sender<Result<DuplexStream, Error>>;
 
 impl Dial for mpsc::UnboundedSender<Knock> {
     type Io = DuplexStream;
 
-    async fn dial(&self, _: bool) -> Result<Connection, Error> {
+    async fn dial(&mut self, _: Attempt) -> Result<DuplexStream, Error> {
         let (knock, answer) = oneshot::channel();
         self.send(knock).unwrap();
         match answer.await {
@@ -35,7 +36,7 @@ impl Dial for mpsc::UnboundedSender<Knock> {
         }
     }
 
-    fn is_hopeless(&self, error: &Error) -> bool {
+    fn is_permanent(&self, error: &Error) -> bool {
         error.kind() == ErrorKind::Credentials
     }
 
@@ -44,33 +45,32 @@ impl Dial for mpsc::UnboundedSender<Knock> {
     }
 }
 
-struct Server(mpsc::UnboundedReceiver<Knock>);
+pub(super) struct Server(pub mpsc::UnboundedReceiver<Knock>);
 
 impl Server {
     async fn knock(&mut self) -> Knock {
         self.0.recv().await.unwrap()
     }
 
-    async fn accept(&mut self) -> Connection {
+    pub async fn accept(&mut self) -> Connection {
         let (near, far) = duplex(1 << 16);
-        let client = WebSocketStream::from_raw_socket(far, Role::Client, None).await;
-        self.knock().await.send(Ok(client)).unwrap();
+        self.knock().await.send(Ok(far)).unwrap();
         WebSocketStream::from_raw_socket(near, Role::Server, None).await
     }
 }
 
-async fn read(connection: &mut Connection) -> Message {
+pub(super) async fn read(connection: &mut Connection) -> Message {
     connection.next().await.unwrap().unwrap()
 }
 
-async fn write(connection: &mut Connection, frame: Value) {
+pub(super) async fn write(connection: &mut Connection, frame: Value) {
     connection
         .send(Message::text(frame.to_string()))
         .await
         .unwrap();
 }
 
-async fn next(handle: &Handle<Subscriptions>) -> Option<String> {
+pub(super) async fn next(handle: &Handle<Subscriptions>) -> Option<String> {
     poll_fn(|cx| handle.poll_item(cx))
         .await
         .map(Event::decode)
@@ -78,7 +78,7 @@ async fn next(handle: &Handle<Subscriptions>) -> Option<String> {
 }
 
 /// A socket that is live on `fills` from 0.
-async fn connect() -> (Handle<Subscriptions>, Server, Connection) {
+pub(super) async fn connect() -> (Handle<Subscriptions>, Server, Connection) {
     let (dialer, knocks) = mpsc::unbounded_channel();
     let mut server = Server(knocks);
     let protocol = subscriptions(&[Channel::Fills], Tier::Pro);
@@ -200,4 +200,17 @@ async fn dropping_the_consumer_closes_the_connection_or_stops_reconnecting() {
     handle.close().await;
     assert!(server.0.recv().await.is_none());
     assert_eq!(start.elapsed(), Duration::ZERO);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_sends_an_error_and_closes_draws_25_attempts_in_20_s_at_most() {
+    let (_handle, mut server, mut connection) = connect().await;
+    let (start, mut attempts) = (Instant::now(), 0);
+    while start.elapsed() < ms(20_000) {
+        attempts += 1;
+        write(&mut connection, json!({ "op": "error", "message": "no" })).await;
+        connection.close(None).await.unwrap();
+        connection = server.accept().await;
+    }
+    assert!((10..=25).contains(&attempts), "{attempts}");
 }

@@ -1,5 +1,6 @@
 //! Every rule of the sockets, in virtual time.
 
+mod bad_messages;
 mod connection;
 mod decoding;
 mod driver;
@@ -213,6 +214,14 @@ impl Rig<Subscriptions> {
             .subscribe(channel.clone(), Tier::Pro)
             .unwrap();
         self.turn();
+    }
+
+    fn resume(&mut self, channel: &Channel, seq: u64) -> Result<(), Error> {
+        self.session
+            .protocol
+            .resume(channel.clone(), seq, Tier::Pro)?;
+        self.turn();
+        Ok(())
     }
 
     fn unsubscribe(&mut self, channel: &Channel) {

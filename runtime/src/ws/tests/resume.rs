@@ -232,3 +232,72 @@ fn the_account_resumes_first_and_then_the_market_that_has_waited_longest() {
         ]
     );
 }
+
+#[test]
+fn a_snapshot_that_was_interrupted_is_a_gap_and_is_asked_for_again() {
+    for channel in [Channel::Balances, Channel::Positions] {
+        for is_cut in [true, false] {
+            let mut rig = Rig::live(std::slice::from_ref(&channel), 5);
+            if is_cut {
+                rig.cut();
+            } else {
+                rig.receive(notice("unsubscribed", &channel));
+            }
+            rig.events();
+            assert_eq!(rig.sent(), [format!("subscribe {channel}")]);
+            rig.receive(ack(&channel, 5));
+            rig.receive(event(&channel, 5));
+            assert_eq!(
+                rig.events(),
+                [
+                    format!("gap {channel} SnapshotMissed"),
+                    format!("{channel} 5")
+                ]
+            );
+            rig.cut();
+            assert_eq!(rig.sent(), [format!("subscribe {channel} since 5")]);
+        }
+    }
+}
+
+#[test]
+fn a_stored_cursor_is_replayed_from_or_is_a_gap() {
+    for (answers, want) in [
+        (
+            vec![ack(FILLS, 9), event(FILLS, 7), event(FILLS, 8)],
+            &["subscribed fills", "fills 8"][..],
+        ),
+        (
+            vec![notice("out_of_sync", FILLS), ack(FILLS, 9)],
+            &["gap fills OutOfSync"],
+        ),
+        (vec![ack(FILLS, 2), ack(FILLS, 2)], &["gap fills Restarted"]),
+    ] {
+        let mut rig = Rig::ws(&[]);
+        rig.resume(FILLS, 7).unwrap();
+        rig.cut();
+        rig.events();
+        assert_eq!(rig.sent(), ["subscribe fills since 7"; 2]);
+        answers.into_iter().for_each(|frame| rig.receive(frame));
+        assert_eq!(rig.events(), want);
+    }
+}
+
+#[test]
+fn a_stored_cursor_is_never_dropped_for_a_later_one() {
+    let mut rig = Rig::live(&[Channel::Fills], 20);
+    let error = rig.resume(FILLS, 7).unwrap_err();
+    assert!(error.to_string().contains("already follows"), "{error}");
+
+    rig.cut();
+    rig.events();
+    rig.unsubscribe(FILLS);
+    rig.resume(FILLS, 7).unwrap();
+    // These answer the resume from 20.
+    rig.receive(ack(FILLS, 21));
+    rig.receive(event(FILLS, 21));
+    assert_eq!(rig.events(), NOTHING);
+    rig.receive(ack(FILLS, 21));
+    rig.receive(event(FILLS, 8));
+    assert_eq!(rig.events(), ["subscribed fills", "fills 8"]);
+}

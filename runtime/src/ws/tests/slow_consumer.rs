@@ -94,3 +94,15 @@ fn a_stream_keeps_sixteen_mebibytes_and_counts_the_rest() {
         [MarketEvent::Gap(MarketGap::SlowConsumer { missed: 4 })]
     ));
 }
+
+#[test]
+fn a_snapshot_that_found_no_room_is_a_gap() {
+    let mut rig = Rig::live(&[Channel::Fills, Channel::Balances], 0);
+    (1..=FULL).for_each(|seq| rig.receive(event(FILLS, seq)));
+    rig.advance(500);
+    rig.receive(event(&Channel::Balances, 0));
+    rig.events();
+    assert_eq!(rig.sent(), ["subscribe balances"]);
+    rig.receive(ack(&Channel::Balances, 0));
+    assert_eq!(rig.events(), ["gap balances SnapshotMissed"]);
+}
