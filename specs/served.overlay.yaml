@@ -74,6 +74,13 @@ actions:
     update:
       LoginRequest: { properties: { signature: { format: password } } }
       LoginResponse: { required: [token, address], properties: { token: { format: password } } }
+  - description: Announced, and to be required later.
+    target: $.components.schemas.AgentRegistrationRequest.properties
+    update:
+      terms_version:
+        type: integer
+        format: uint32
+        description: The version of the terms, which the signature then covers as `termsVersion`. The server does not accept it yet.
   - target: $.paths['/ws'].get.parameters[?@.name == 'token'].schema
     update: { format: password }
 
@@ -282,7 +289,8 @@ actions:
       order_type: { x-nexusgen-aliases: [type] }
       filled_qty: { x-nexusgen-aliases: [filled] }
       status: { $ref: "#/components/schemas/OrderStatus" }
-      clientOrderId: { type: [string, "null"], description: The `client_id` that it was placed with. }
+      clientOrderId:
+        { type: [string, "null"], description: The `client_id` that it was placed with., x-nexusgen-aliases: [client_order_id] }
       remaining: { $ref: "#/components/schemas/Decimal", description: The size not filled. }
       datetime: { type: string, description: "When it was placed, as text." }
       reduceOnly: { type: boolean, description: Whether it may only shrink a position. }
@@ -364,9 +372,11 @@ actions:
         enum: [GTC, IOC, FOK, PostOnly]
       OrderStatus:
         type: string
-        description: Where an order stands. The spellings `open`, `closed` and `canceled` read as `Open`, `Filled` and `Cancelled`.
+        description: >-
+          Where an order stands. The spellings `open`, `closed`, `canceled`, `expired` and `rejected` read as `Open`,
+          `Filled`, `Cancelled`, `Expired` and `Rejected`.
         enum: [Open, PartiallyFilled, Filled, Cancelled, Expired, Rejected]
-        x-nexusgen-aliases: { Open: [open], Filled: [closed], Cancelled: [canceled] }
+        x-nexusgen-aliases: { Open: [open], Filled: [closed], Cancelled: [canceled], Expired: [expired], Rejected: [rejected] }
       SelfTradePrevention:
         type: string
         description: >-
@@ -389,6 +399,45 @@ actions:
         description: A reason for cancelling that comes with a value.
         properties:
           Stp: { $ref: "#/components/schemas/SelfTradePrevention", description: The self-trade rule that cancelled the order. }
+        additionalProperties: true
+
+  - description: What Nexus's own bots read on the `orders` channel. They trust only the REST read that it triggers.
+    target: $.components.schemas
+    update:
+      OrderEvent:
+        type: object
+        description: A payload of the `orders` channel. One field is present, or none if the event is of another kind.
+        properties:
+          OrderUpdate: { $ref: "#/components/schemas/OrderUpdate", description: An order is new or has changed. }
+          OrderCancelled: { $ref: "#/components/schemas/OrderCancelled", description: An order was cancelled. }
+        additionalProperties: true
+      OrderUpdate:
+        type: object
+        description: An order's new state.
+        required: [order]
+        properties:
+          order: { $ref: "#/components/schemas/OrderBrief", description: The order. }
+          epoch: { type: integer, format: uint64, description: Rises each time the engine starts. }
+          sequence: { type: integer, format: uint64, description: The event's number within the epoch. }
+          emitted_at: { $ref: "#/components/schemas/TimestampMs", description: When the engine sent it. }
+      OrderBrief:
+        type: object
+        description: As much of an order as an event is sure to hold. Read the order over REST for its price and sizes.
+        required: [id, market_id, side, status, client_order_id]
+        properties:
+          id: { type: string, description: The order's id. }
+          market_id: { type: string, description: Its market., x-nexusgen-aliases: [symbol] }
+          side: { $ref: "#/components/schemas/Side", description: Its side. }
+          status: { $ref: "#/components/schemas/OrderStatus", description: Where it stands. }
+          client_order_id:
+            { type: [string, "null"], description: The `client_id` that it was placed with., x-nexusgen-aliases: [clientOrderId] }
+        additionalProperties: true
+      OrderCancelled:
+        type: object
+        description: The end of an order, by a cancel.
+        required: [order_id]
+        properties:
+          order_id: { type: string, description: The order's id. }
         additionalProperties: true
 
   # ---- Market data ----
@@ -595,6 +644,7 @@ actions:
   # ---- Operations added since 0.8.1 ----
   # The list is incomplete. Where no shape is known the body or reply is plain JSON, and where no id is known
   # the id is ours. Weight 1 is the guide's default, not a marker that anyone has seen.
+  # Withdrawals and transfers are left out: they move money, and for none are both credential and body known.
 
   - target: $.components.responses
     update:
@@ -612,10 +662,10 @@ actions:
           leverage: { type: integer, format: uint32, minimum: 0, description: The multiple. }
       SetMarginModeRequest:
         type: object
-        description: The margin mode to use in a market.
+        description: The margin mode for the whole account.
         required: [market_id, margin_mode]
         properties:
-          market_id: { type: string, description: The market. }
+          market_id: { type: string, description: The market that the reply reports on. It does not limit the change. }
           margin_mode: { type: string, description: "The mode, such as `cross`." }
       RenameAgentRequest:
         type: object
@@ -677,7 +727,8 @@ actions:
         post:
           operationId: setMarginMode
           tags: [Account]
-          summary: Sets how the account's position in one market is margined.
+          summary: Sets the margin mode of the whole account.
+          description: It applies to every market, whichever one the body names, and converts no open position.
           security: [{ hmacAuth: [] }, { agentAuth: [] }]
           requestBody:
             required: true
@@ -686,7 +737,8 @@ actions:
         get:
           operationId: getMarginMode
           tags: [Account]
-          summary: Reads how the account is margined.
+          summary: Reads the margin mode of the whole account.
+          description: The server also takes a market, under a name that is not known, so none is sent.
           security: [{ hmacAuth: [] }, { agentAuth: [] }]
           responses: { "200": { $ref: "#/components/responses/Untyped" } }
       /agents/{address}:
@@ -701,40 +753,6 @@ actions:
           requestBody:
             required: true
             content: { application/json: { schema: { $ref: "#/components/schemas/RenameAgentRequest" } } }
-          responses: { "200": { $ref: "#/components/responses/Untyped" } }
-      /withdrawals:
-        post:
-          operationId: createWithdrawal
-          tags: [Account]
-          summary: Withdraws from the account.
-          description: It needs the wallet's own EIP-712 signature, which the caller must supply. An agent cannot withdraw.
-          security: [{ hmacAuth: [] }]
-          requestBody: { required: true, content: { application/json: { schema: {} } } }
-          responses: { "200": { $ref: "#/components/responses/Untyped" } }
-      /api/v1/bridge/withdrawals:
-        post:
-          operationId: createBridgeWithdrawal
-          tags: [Bridge]
-          summary: Withdraws to another chain.
-          description: An agent cannot withdraw.
-          security: [{ hmacAuth: [] }]
-          requestBody: { required: true, content: { application/json: { schema: {} } } }
-          responses: { "200": { $ref: "#/components/responses/Untyped" } }
-      /transfers:
-        post:
-          operationId: createTransfer
-          tags: [Account]
-          summary: Transfers funds.
-          security: [{ hmacAuth: [] }]
-          requestBody: { required: true, content: { application/json: { schema: {} } } }
-          responses: { "200": { $ref: "#/components/responses/Untyped" } }
-      /transfers/enroll:
-        post:
-          operationId: enrollForTransfers
-          tags: [Account]
-          summary: Enrols for transfers.
-          security: [{ hmacAuth: [] }]
-          requestBody: { required: false, content: { application/json: { schema: {} } } }
           responses: { "200": { $ref: "#/components/responses/Untyped" } }
       /account/deposit-target:
         get:

@@ -1,7 +1,7 @@
 //! Calls every generated operation, and compares what the sandbox charged with the constants.
 
 use nexus_client::{Bucket, Client, Credentials, Error, Network, Wallet, ops, types::*};
-use nexusgen_sandbox::{Config, Sandbox, Tier};
+use nexusgen_sandbox::{Config, Fault, Sandbox, Tier};
 use secp256k1::{Message, Secp256k1, SecretKey};
 use sha3::{Digest, Keccak256};
 
@@ -42,7 +42,7 @@ fn bid() -> OrderRequest {
         Decimal::new(1, 3),
         TimeInForce::Gtc,
     )
-    .price(Decimal::from(40_000))
+    .price(Decimal::from(48_000))
 }
 
 #[tokio::test]
@@ -89,11 +89,54 @@ async fn a_batch_is_charged_its_formula() -> Result<(), Error> {
     Ok(())
 }
 
+#[test]
+fn no_operation_moves_money_out_since_none_has_a_known_credential_and_body() {
+    let writes = ops::ALL
+        .iter()
+        .filter(|operation| operation.method.as_str() != "GET");
+    for path in writes.map(|operation| operation.path) {
+        assert!(
+            !path.contains("withdraw") && !path.contains("transfer"),
+            "{path}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn an_order_is_read_in_either_spelling_of_its_status_and_client_id() -> Result<(), Error> {
+    let (sandbox, client, _) = start()?;
+    for (status, want) in [
+        ("open", OrderStatus::Open),
+        ("closed", OrderStatus::Filled),
+        ("canceled", OrderStatus::Cancelled),
+        ("expired", OrderStatus::Expired),
+        ("rejected", OrderStatus::Rejected),
+    ] {
+        let orders = format!(
+            r#"[{{"id":"{}","symbol":"{MARKET}","side":"Buy","type":"Limit","timeInForce":"GTC","amount":"1",
+                "filled":"0","status":"{status}","client_order_id":"mine"}}]"#,
+            Uuid::nil()
+        );
+        for operation in ["fetchOpenOrders", "fetchOrderHistory"] {
+            sandbox.inject(operation, Fault::reply(200, &[], &orders));
+        }
+        let open = client.fetch_open_orders().await?.remove(0);
+        let past = client.fetch_order_history().await?.remove(0);
+        let want = (want, Some("mine".to_owned()));
+        assert_eq!((open.status, open.client_order_id), want);
+        assert_eq!((past.status, past.client_order_id), want);
+    }
+    Ok(())
+}
+
 async fn trading(client: &Client, sandbox: &Sandbox) -> Result<(), Error> {
+    client
+        .set_margin_mode(&SetMarginModeRequest::new(MARKET, "isolated"))
+        .await?;
     client.preview_order(&bid()).await?;
     let placed = client.create_order(&bid()).await?.order;
     client.fetch_order(placed.id, MARKET).await?;
-    let amend = AmendOrderRequest::new().price(Decimal::from(40_001));
+    let amend = AmendOrderRequest::new().price(Decimal::from(48_001));
     let amended = client.edit_order(placed.id, MARKET, &amend).await?;
     client.cancel_order(amended.id, MARKET).await?;
     client.create_orders_batch(&[bid(), bid()]).await?;
@@ -125,9 +168,6 @@ async fn account(client: &Client, sandbox: &Sandbox) -> Result<(), Error> {
     client
         .set_leverage(&SetLeverageRequest::new(MARKET, 2))
         .await?;
-    client
-        .set_margin_mode(&SetMarginModeRequest::new(MARKET, "isolated"))
-        .await?;
     client.get_margin_mode().await?;
     client
         .adjust_margin(&AdjustMarginRequest::new(
@@ -140,7 +180,6 @@ async fn account(client: &Client, sandbox: &Sandbox) -> Result<(), Error> {
 }
 
 async fn funds(client: &Client, sandbox: &Sandbox) -> Result<(), Error> {
-    let unpublished = JsonValue::Object(Default::default());
     client
         .deposit(&CollateralDepositRequest::new(Decimal::TEN))
         .await?;
@@ -151,10 +190,7 @@ async fn funds(client: &Client, sandbox: &Sandbox) -> Result<(), Error> {
     client.fetch_deposit_target().await?;
     client.credit().await?;
     client.claim_faucet().await?;
-    client.create_withdrawal(&unpublished).await?;
     client.fetch_withdrawals().await?;
-    client.enroll_for_transfers().await?;
-    client.create_transfer(&unpublished).await?;
 
     client.get_bridge_assets().await?;
     client.fetch_bridge_assets().await?;
@@ -162,7 +198,6 @@ async fn funds(client: &Client, sandbox: &Sandbox) -> Result<(), Error> {
     let deposit = client.fetch_bridge_deposits().await?.remove(0);
     client.get_bridge_deposit(&deposit.id).await?;
     client.fetch_bridge_deposit(&deposit.id).await?;
-    client.create_bridge_withdrawal(&unpublished).await?;
     let address = &sandbox.wallet().address;
     let request = CreateBridgeWalletChallengeRequest::new(address);
     let message = client

@@ -3,14 +3,17 @@
 use std::time::Duration;
 
 use futures_util::StreamExt;
-use nexus_client::types::{Decimal, Fill, OrderRequest, OrderType, Side, TimeInForce};
+use nexus_client::types::{
+    Decimal, Fill, OrderEvent, OrderRequest, OrderStatus, OrderType, Side, TimeInForce,
+};
 use nexus_client::ws::{
     Channel, Event, GapCause, MarketEvent, MarketGap, Payload, Socket, StreamChannel, Update,
 };
 use nexus_client::{Bucket, Client, Credentials, Error, ErrorKind, StatusCode};
 use nexusgen_sandbox::{Config, Fault, Sandbox, Tier, Topic};
+use serde::de::DeserializeOwned;
 
-use crate::support::{BTC, agent, anonymous, builder, client, hmac};
+use crate::support::{BTC, agent, anonymous, bid, builder, client, hmac};
 
 /// Only a test that would otherwise hang waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -42,6 +45,13 @@ async fn update(socket: &mut Socket) -> Update {
         _ => None,
     })
     .await
+}
+
+fn parse<T: DeserializeOwned>(update: Update) -> T {
+    match update.payload {
+        Payload::Json(json) => json.parse().unwrap(),
+        other => panic!("{other:?}"),
+    }
 }
 
 async fn gap(socket: &mut Socket) -> GapCause {
@@ -102,7 +112,7 @@ async fn a_fill_made_during_a_cut_arrives_once_with_any_credential() {
                 sandbox.cut_sockets();
             }
             sandbox.fill(order, Decimal::new(tenths, 1));
-            let fill: Fill = update(&mut socket).await.json().parse().unwrap();
+            let fill: Fill = parse(update(&mut socket).await);
             assert_eq!(
                 (fill.order_id, fill.size),
                 (order.to_string(), Decimal::new(tenths, 1))
@@ -407,4 +417,138 @@ async fn the_public_stream_needs_no_credential_and_closes_when_dropped() {
             .tokens,
         0
     );
+}
+
+#[tokio::test]
+async fn fills_and_orders_are_read_in_every_shape_that_the_sandbox_serves() {
+    let sandbox = Sandbox::start();
+    let client = client(&sandbox);
+    let (mut orders, mut fills) = (
+        live(&client, [Channel::Orders]).await,
+        live(&client, [Channel::Fills]).await,
+    );
+    let id = client
+        .create_order(&bid(BTC).client_id("mine"))
+        .await
+        .unwrap()
+        .order
+        .id;
+    for is_wrapped in [true, false] {
+        sandbox.fill(id, Decimal::new(1, 1));
+        let update = update(&mut fills).await;
+        assert_eq!(
+            update.json().as_str().starts_with(r#"{"Fill":"#),
+            is_wrapped
+        );
+        assert_eq!(parse::<Fill>(update).order_id, id.to_string());
+    }
+    client.cancel_order(id, BTC).await.unwrap();
+
+    for status in [
+        OrderStatus::Open,
+        OrderStatus::PartiallyFilled,
+        OrderStatus::PartiallyFilled,
+    ] {
+        let order = parse::<OrderEvent>(update(&mut orders).await)
+            .order_update
+            .unwrap()
+            .order;
+        assert_eq!(
+            (
+                order.id,
+                &*order.market_id,
+                order.status,
+                order.client_order_id.as_deref()
+            ),
+            (id.to_string(), BTC, status, Some("mine"))
+        );
+    }
+    let event: OrderEvent = parse(update(&mut orders).await);
+    assert_eq!(event.order_cancelled.unwrap().order_id, id.to_string());
+}
+
+#[tokio::test]
+async fn another_client_resumes_from_a_stored_cursor() {
+    let sandbox = Sandbox::start();
+    let (mut first, fills) = (
+        live(&client(&sandbox), [Channel::Fills]).await,
+        [Topic::account("fills")],
+    );
+    sandbox.publish_numbered(&fills, 0..3);
+    let stored = update(&mut first).await.seq;
+    first.close().await;
+
+    let mut second = live(&client(&sandbox), []).await;
+    second.resume(Channel::Fills, stored).unwrap();
+    for seq in [2, 3] {
+        assert_eq!(update(&mut second).await.seq, seq);
+    }
+}
+
+#[tokio::test]
+async fn an_event_over_4_mib_in_a_replay_is_a_gap_and_the_rest_goes_on() {
+    let sandbox = Sandbox::start();
+    let fills = Topic::account("fills");
+    sandbox.publish(&fills, "x".repeat(5 << 20).into());
+    sandbox.publish(&fills, "small".into());
+    let mut socket = live(&client(&sandbox), []).await;
+    socket.resume(Channel::Fills, 0).unwrap();
+    assert_eq!(gap(&mut socket).await, GapCause::TooLarge);
+    assert_eq!(update(&mut socket).await.seq, 2);
+}
+
+#[tokio::test]
+async fn reads_go_on_under_a_low_limit_while_five_sockets_keep_failing() {
+    let sandbox = Sandbox::start();
+    let client = builder(&sandbox).limit(Bucket::Request, 2).build().unwrap();
+    let mut sockets = Vec::new();
+    for _ in 0..5 {
+        sockets.push(live(&client, []).await);
+    }
+    let close_all = async {
+        loop {
+            sandbox.send_text(r#"{"op":"error","message":"no"}"#);
+            sandbox.close_sockets(1011);
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    let read = async {
+        sandbox.wait_until(|totals| totals.sockets.tokens > 5).await;
+        let before = sandbox.totals().sockets.tokens;
+        for _ in 0..2 {
+            client.fetch_positions().await.unwrap();
+        }
+        sandbox.totals().sockets.tokens - before
+    };
+    let tokens = tokio::select! { tokens = read => tokens, () = close_all => unreachable!() };
+    // Each socket is ahead of a read once at most, and may mint again while that read's answer is on its way.
+    assert!(tokens <= 15, "{tokens}");
+}
+
+#[tokio::test]
+async fn a_socket_keeps_its_place_in_a_line_that_is_longer_than_one_attempt_waits() {
+    let sandbox = Sandbox::start();
+    let impatient = builder(&sandbox).max_wait(Duration::from_millis(200));
+    let client = impatient.build().unwrap();
+    let mut socket = live(&client, [Channel::Fills]).await;
+    // This spends the one attempt that would go ahead.
+    refuse_tokens(&sandbox, &mut socket, 0).await.unwrap();
+    // Two seconds of the request budget are always waiting.
+    let reads = futures_util::future::join_all((0..8).map(async |_| {
+        while client.fetch_fills().max_wait(PATIENCE).await.is_ok() {}
+    }));
+    let reconnect = async {
+        sandbox
+            .wait_until(|totals| totals.request.weight > 25)
+            .await;
+        sandbox.cut_sockets();
+        find(&mut socket, |event| {
+            matches!(event, Event::Reconnected).then_some(())
+        })
+        .await;
+    };
+    tokio::select! {
+        () = reconnect => {}
+        _ = reads => panic!("the reads failed"),
+    }
 }

@@ -29,8 +29,13 @@ pub fn client(sandbox: &Sandbox) -> Client {
     builder(sandbox).build().unwrap()
 }
 
-/// A bid far below the market, which rests.
+/// A bid that rests: 4% below the sandbox's opening mark, and so inside the price band.
 pub fn bid(market: &str) -> OrderRequest {
+    let price = match market {
+        ETH => 2_880,
+        "SOL-USDX-PERP" => 144,
+        _ => 48_000,
+    };
     OrderRequest::new(
         market,
         Side::Buy,
@@ -38,7 +43,7 @@ pub fn bid(market: &str) -> OrderRequest {
         Decimal::ONE,
         TimeInForce::Gtc,
     )
-    .price(Decimal::ONE)
+    .price(Decimal::from(price))
 }
 
 /// Waits for something that is sure to happen, however slow the machine.

@@ -15,7 +15,7 @@ fn both_agree_as_published() {
 
 #[test]
 fn both_agree_with_the_overlay() {
-    assert_agree(&with_overlay(ours()), &with_overlay(official("0.8.1")), 82);
+    assert_agree(&with_overlay(ours()), &with_overlay(official("0.8.1")), 78);
 }
 
 #[test]

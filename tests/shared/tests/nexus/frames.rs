@@ -3,7 +3,7 @@
 //! The other end is a script that plays the samples, since the sandbox has frames and numbering of its own.
 
 use futures_util::{SinkExt, StreamExt};
-use nexus_client::types::Decimal;
+use nexus_client::types::{Decimal, OrderEvent};
 use nexus_client::ws::{
     Channel, EngineStamp, Event, GapCause, MarketEvent, MarketGap, Payload, StreamChannel,
 };
@@ -173,6 +173,9 @@ async fn every_frame_of_ws_is_sent_or_understood() {
     assert!(
         matches!(&update.payload, Payload::Json(json) if json.parse::<Value>().unwrap() == frame["payload"])
     );
+    let event: OrderEvent = update.json().parse().unwrap();
+    assert!(event.order_update.is_some());
+    assert_intact(&frame["payload"], &event, "orders");
 
     let frame = script.play("liquidation alert").await;
     next!(socket, Event::Update(update));
