@@ -167,18 +167,6 @@ impl Client {
         FetchWithdrawals(call::Call::new(self, FetchWithdrawals::OPERATION))
     }
 
-    /// Withdraws from the account.
-    ///
-    /// It needs the wallet's own EIP-712 signature, which the caller must supply. An agent cannot withdraw.
-    ///
-    /// `POST /withdrawals` costs **1** from the **request** bucket.
-    pub fn create_withdrawal(&self, body: &types::JsonValue) -> CreateWithdrawal {
-        CreateWithdrawal(
-            call::Call::new(self, CreateWithdrawal::OPERATION)
-                .json("application/json", body),
-        )
-    }
-
     /// Draws play USDX from the API key's daily allowance.
     ///
     /// The allowance starts again at 00:00 UTC.
@@ -215,7 +203,9 @@ impl Client {
         )
     }
 
-    /// Sets how the account's position in one market is margined.
+    /// Sets the margin mode of the whole account.
+    ///
+    /// It applies to every market, whichever one the body names, and converts no open position.
     ///
     /// `POST /account/margin-mode` costs **1** from the **request** bucket.
     pub fn set_margin_mode(&self, body: &types::SetMarginModeRequest) -> SetMarginMode {
@@ -225,28 +215,13 @@ impl Client {
         )
     }
 
-    /// Reads how the account is margined.
+    /// Reads the margin mode of the whole account.
+    ///
+    /// The server also takes a market, under a name that is not known, so none is sent.
     ///
     /// `GET /account/margin-mode` costs **1** from the **request** bucket.
     pub fn get_margin_mode(&self) -> GetMarginMode {
         GetMarginMode(call::Call::new(self, GetMarginMode::OPERATION))
-    }
-
-    /// Transfers funds.
-    ///
-    /// `POST /transfers` costs **1** from the **request** bucket.
-    pub fn create_transfer(&self, body: &types::JsonValue) -> CreateTransfer {
-        CreateTransfer(
-            call::Call::new(self, CreateTransfer::OPERATION)
-                .json("application/json", body),
-        )
-    }
-
-    /// Enrols for transfers.
-    ///
-    /// `POST /transfers/enroll` costs **1** from the **request** bucket.
-    pub fn enroll_for_transfers(&self) -> EnrollForTransfers {
-        EnrollForTransfers(call::Call::new(self, EnrollForTransfers::OPERATION))
     }
 
     /// Tells where to send a deposit for the account.
@@ -1430,42 +1405,6 @@ impl FetchWithdrawalsError {
     }
 }
 
-/// A call of [`Client::create_withdrawal`], sent when it is awaited.
-///
-/// `POST /withdrawals` costs **1** from the **request** bucket.
-#[derive(Debug)]
-#[must_use = "a call does nothing until it is awaited"]
-pub struct CreateWithdrawal(call::Call);
-
-impl CreateWithdrawal {
-    /// What one call is charged.
-    pub const WEIGHT: u32 = 1;
-
-    /// The budget that pays for it.
-    pub const BUCKET: rt::Bucket = rt::Bucket::Request;
-
-    /// Its route, cost and credentials.
-    pub const OPERATION: &rt::Operation = &rt::Operation {
-        id: "createWithdrawal",
-        method: rt::Method::Post,
-        path: "/withdrawals",
-        weight: Self::WEIGHT,
-        bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac]],
-        networks: &[],
-    };
-    call::methods!();
-}
-
-impl std::future::IntoFuture for CreateWithdrawal {
-    type Output = Result<types::JsonValue, rt::Error>;
-    type IntoFuture = call::Pending<types::JsonValue>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        self.0.send(call::json)
-    }
-}
-
 /// A call of [`Client::credit`], sent when it is awaited.
 ///
 /// `POST /account/credit` costs **1** from the **request** bucket.
@@ -1739,83 +1678,6 @@ impl GetMarginMode {
 }
 
 impl std::future::IntoFuture for GetMarginMode {
-    type Output = Result<types::JsonValue, rt::Error>;
-    type IntoFuture = call::Pending<types::JsonValue>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        self.0.send(call::json)
-    }
-}
-
-/// A call of [`Client::create_transfer`], sent when it is awaited.
-///
-/// `POST /transfers` costs **1** from the **request** bucket.
-#[derive(Debug)]
-#[must_use = "a call does nothing until it is awaited"]
-pub struct CreateTransfer(call::Call);
-
-impl CreateTransfer {
-    /// What one call is charged.
-    pub const WEIGHT: u32 = 1;
-
-    /// The budget that pays for it.
-    pub const BUCKET: rt::Bucket = rt::Bucket::Request;
-
-    /// Its route, cost and credentials.
-    pub const OPERATION: &rt::Operation = &rt::Operation {
-        id: "createTransfer",
-        method: rt::Method::Post,
-        path: "/transfers",
-        weight: Self::WEIGHT,
-        bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac]],
-        networks: &[],
-    };
-    call::methods!();
-}
-
-impl std::future::IntoFuture for CreateTransfer {
-    type Output = Result<types::JsonValue, rt::Error>;
-    type IntoFuture = call::Pending<types::JsonValue>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        self.0.send(call::json)
-    }
-}
-
-/// A call of [`Client::enroll_for_transfers`], sent when it is awaited.
-///
-/// `POST /transfers/enroll` costs **1** from the **request** bucket.
-#[derive(Debug)]
-#[must_use = "a call does nothing until it is awaited"]
-pub struct EnrollForTransfers(call::Call);
-
-impl EnrollForTransfers {
-    /// What one call is charged.
-    pub const WEIGHT: u32 = 1;
-
-    /// The budget that pays for it.
-    pub const BUCKET: rt::Bucket = rt::Bucket::Request;
-
-    /// Its route, cost and credentials.
-    pub const OPERATION: &rt::Operation = &rt::Operation {
-        id: "enrollForTransfers",
-        method: rt::Method::Post,
-        path: "/transfers/enroll",
-        weight: Self::WEIGHT,
-        bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac]],
-        networks: &[],
-    };
-
-    /// Sets the body. Without one, no bytes are sent.
-    pub fn body(self, body: &types::JsonValue) -> Self {
-        Self(self.0.json("application/json", body))
-    }
-    call::methods!();
-}
-
-impl std::future::IntoFuture for EnrollForTransfers {
     type Output = Result<types::JsonValue, rt::Error>;
     type IntoFuture = call::Pending<types::JsonValue>;
 

@@ -65,21 +65,6 @@ impl Client {
         ListBridgeWallets(call::Call::new(self, ListBridgeWallets::OPERATION))
     }
 
-    /// Withdraws to another chain.
-    ///
-    /// An agent cannot withdraw.
-    ///
-    /// `POST /api/v1/bridge/withdrawals` costs **1** from the **request** bucket.
-    pub fn create_bridge_withdrawal(
-        &self,
-        body: &types::JsonValue,
-    ) -> CreateBridgeWithdrawal {
-        CreateBridgeWithdrawal(
-            call::Call::new(self, CreateBridgeWithdrawal::OPERATION)
-                .json("application/json", body),
-        )
-    }
-
     /// Lists the chains that the bridge serves and what can cross on each.
     ///
     /// `GET /bridge/assets` costs **1** from the **ip** bucket.
@@ -483,42 +468,6 @@ impl ListBridgeWalletsError {
             429 => call::json(reply).ok().map(Self::TooManyRequests),
             _ => None,
         }
-    }
-}
-
-/// A call of [`Client::create_bridge_withdrawal`], sent when it is awaited.
-///
-/// `POST /api/v1/bridge/withdrawals` costs **1** from the **request** bucket.
-#[derive(Debug)]
-#[must_use = "a call does nothing until it is awaited"]
-pub struct CreateBridgeWithdrawal(call::Call);
-
-impl CreateBridgeWithdrawal {
-    /// What one call is charged.
-    pub const WEIGHT: u32 = 1;
-
-    /// The budget that pays for it.
-    pub const BUCKET: rt::Bucket = rt::Bucket::Request;
-
-    /// Its route, cost and credentials.
-    pub const OPERATION: &rt::Operation = &rt::Operation {
-        id: "createBridgeWithdrawal",
-        method: rt::Method::Post,
-        path: "/api/v1/bridge/withdrawals",
-        weight: Self::WEIGHT,
-        bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac]],
-        networks: &[],
-    };
-    call::methods!();
-}
-
-impl std::future::IntoFuture for CreateBridgeWithdrawal {
-    type Output = Result<types::JsonValue, rt::Error>;
-    type IntoFuture = call::Pending<types::JsonValue>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        self.0.send(call::json)
     }
 }
 

@@ -69,7 +69,7 @@ model::object! { Order {
     time_in_force: required "time_in_force" | "timeInForce",
     created_at: optional "created_at" | "timestamp",
     updated_at: optional "updated_at" | "lastUpdateTimestamp",
-    client_order_id: nullable "clientOrderId",
+    client_order_id: nullable "clientOrderId" | "client_order_id",
     remaining: optional "remaining" as model::AsString,
     datetime: optional "datetime",
     reduce_only: optional "reduceOnly",
@@ -102,6 +102,114 @@ model::object! { OrderBook {
     datetime: required "datetime",
     nonce: required "nonce",
 } }
+
+/// As much of an order as an event is sure to hold. Read the order over REST for its price and sizes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OrderBrief {
+    /// The order's id.
+    pub id: String,
+    /// Its market.
+    pub market_id: String,
+    /// Its side.
+    pub side: Side,
+    /// Where it stands.
+    pub status: OrderStatus,
+    /// The `client_id` that it was placed with.
+    pub client_order_id: Option<String>,
+    /// All other properties.
+    pub extra: BTreeMap<String, JsonValue>,
+}
+
+model::object! { OrderBrief {
+    id: required "id",
+    market_id: required "market_id" | "symbol",
+    side: required "side",
+    status: required "status",
+    client_order_id: nullable "client_order_id" | "clientOrderId",
+    ..extra
+} }
+
+impl OrderBrief {
+    /// A value with what is required, and nothing optional set.
+    pub fn new(
+        id: impl Into<String>,
+        market_id: impl Into<String>,
+        side: Side,
+        status: OrderStatus,
+        client_order_id: Option<String>,
+    ) -> Self {
+        Self {
+            id: id.into(),
+            market_id: market_id.into(),
+            side,
+            status,
+            client_order_id,
+            extra: Default::default(),
+        }
+    }
+}
+
+/// The end of an order, by a cancel.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OrderCancelled {
+    /// The order's id.
+    pub order_id: String,
+    /// All other properties.
+    pub extra: BTreeMap<String, JsonValue>,
+}
+
+model::object! { OrderCancelled {
+    order_id: required "order_id",
+    ..extra
+} }
+
+impl OrderCancelled {
+    /// A value with what is required, and nothing optional set.
+    pub fn new(order_id: impl Into<String>) -> Self {
+        Self {
+            order_id: order_id.into(),
+            extra: Default::default(),
+        }
+    }
+}
+
+/// A payload of the `orders` channel. One field is present, or none if the event is of another kind.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct OrderEvent {
+    /// An order is new or has changed.
+    pub order_update: Option<OrderUpdate>,
+    /// An order was cancelled.
+    pub order_cancelled: Option<OrderCancelled>,
+    /// All other properties.
+    pub extra: BTreeMap<String, JsonValue>,
+}
+
+model::object! { OrderEvent {
+    order_update: optional "OrderUpdate",
+    order_cancelled: optional "OrderCancelled",
+    ..extra
+} }
+
+impl OrderEvent {
+    /// A value with nothing optional set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets `order_update`.
+    #[must_use]
+    pub fn order_update(mut self, value: OrderUpdate) -> Self {
+        self.order_update = Some(value);
+        self
+    }
+
+    /// Sets `order_cancelled`.
+    #[must_use]
+    pub fn order_cancelled(mut self, value: OrderCancelled) -> Self {
+        self.order_cancelled = Some(value);
+        self
+    }
+}
 
 /// An order that is finished.
 #[derive(Clone, Debug, PartialEq)]
@@ -158,7 +266,7 @@ model::object! { OrderHistoryEntry {
     cancellation_reason: nullable "cancellation_reason",
     created_at_ms: optional "created_at_ms" | "timestamp",
     completed_at_ms: optional "completed_at_ms" | "lastUpdateTimestamp",
-    client_order_id: nullable "clientOrderId",
+    client_order_id: nullable "clientOrderId" | "client_order_id",
     remaining: optional "remaining" as model::AsString,
     datetime: optional "datetime",
     reduce_only: optional "reduceOnly",
@@ -424,7 +532,7 @@ model::strings! { OrderResultOkOutcome {
     ..Unknown
 } }
 
-/// Where an order stands. The spellings `open`, `closed` and `canceled` read as `Open`, `Filled` and `Cancelled`.
+/// Where an order stands. The spellings `open`, `closed`, `canceled`, `expired` and `rejected` read as `Open`, `Filled`, `Cancelled`, `Expired` and `Rejected`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum OrderStatus {
     Open,
@@ -442,8 +550,8 @@ model::strings! { OrderStatus {
     PartiallyFilled: "PartiallyFilled",
     Filled: "Filled" | "closed",
     Cancelled: "Cancelled" | "canceled",
-    Expired: "Expired",
-    Rejected: "Rejected",
+    Expired: "Expired" | "expired",
+    Rejected: "Rejected" | "rejected",
     ..Unknown
 } }
 
@@ -473,3 +581,56 @@ model::strings! { OrderType {
     TrailingLimit: "TrailingLimit" | "trailing_limit",
     ..Unknown
 } }
+
+/// An order's new state.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OrderUpdate {
+    /// The order.
+    pub order: OrderBrief,
+    /// Rises each time the engine starts.
+    pub epoch: Option<u64>,
+    /// The event's number within the epoch.
+    pub sequence: Option<u64>,
+    /// When the engine sent it.
+    pub emitted_at: Option<TimestampMs>,
+}
+
+model::object! { OrderUpdate {
+    order: required "order",
+    epoch: optional "epoch",
+    sequence: optional "sequence",
+    emitted_at: optional "emitted_at",
+} }
+
+impl OrderUpdate {
+    /// A value with what is required, and nothing optional set.
+    pub fn new(order: OrderBrief) -> Self {
+        Self {
+            order,
+            epoch: None,
+            sequence: None,
+            emitted_at: None,
+        }
+    }
+
+    /// Sets `epoch`.
+    #[must_use]
+    pub fn epoch(mut self, value: u64) -> Self {
+        self.epoch = Some(value);
+        self
+    }
+
+    /// Sets `sequence`.
+    #[must_use]
+    pub fn sequence(mut self, value: u64) -> Self {
+        self.sequence = Some(value);
+        self
+    }
+
+    /// Sets `emitted_at`.
+    #[must_use]
+    pub fn emitted_at(mut self, value: TimestampMs) -> Self {
+        self.emitted_at = Some(value);
+        self
+    }
+}

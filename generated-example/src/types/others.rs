@@ -130,6 +130,8 @@ pub struct AgentRegistrationRequest {
     pub signature: String,
     /// A name to know the agent by. It is not signed.
     pub label: Option<String>,
+    /// The version of the terms, which the signature then covers as `termsVersion`. The server does not accept it yet.
+    pub terms_version: Option<u32>,
 }
 
 model::object! { AgentRegistrationRequest {
@@ -139,6 +141,7 @@ model::object! { AgentRegistrationRequest {
     nonce: required "nonce",
     signature: required "signature",
     label: optional "label",
+    terms_version: optional "terms_version",
 } }
 
 impl AgentRegistrationRequest {
@@ -156,6 +159,7 @@ impl AgentRegistrationRequest {
             nonce,
             signature: signature.into(),
             label: None,
+            terms_version: None,
         }
     }
 
@@ -170,6 +174,13 @@ impl AgentRegistrationRequest {
     #[must_use]
     pub fn label(mut self, value: impl Into<String>) -> Self {
         self.label = Some(value.into());
+        self
+    }
+
+    /// Sets `terms_version`.
+    #[must_use]
+    pub fn terms_version(mut self, value: u32) -> Self {
+        self.terms_version = Some(value);
         self
     }
 }
@@ -1488,10 +1499,10 @@ impl SetLeverageRequest {
     }
 }
 
-/// The margin mode to use in a market.
+/// The margin mode for the whole account.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SetMarginModeRequest {
-    /// The market.
+    /// The market that the reply reports on. It does not limit the change.
     pub market_id: String,
     /// The mode, such as `cross`.
     pub margin_mode: String,
