@@ -43,6 +43,9 @@ struct Arguments {
     /// The deployment domain of signed trading actions
     #[arg(long)]
     domain: Option<String>,
+    /// Require agent registrations to sign this version of the terms
+    #[arg(long, value_name = "VERSION")]
+    terms_version: Option<u32>,
     /// Seeds delays, faults and prices
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -66,6 +69,7 @@ impl From<Arguments> for Config {
             metered: !arguments.unmetered,
             faults: RandomFault::mix(arguments.faults),
             domain: arguments.domain,
+            terms_version: arguments.terms_version,
             tick: (!arguments.still).then_some(Duration::from_secs(1)),
             ..Self::default()
         };

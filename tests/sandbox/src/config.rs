@@ -73,6 +73,8 @@ pub struct Config {
     pub faults: Vec<RandomFault>,
     /// The network whose name salts agent registration and revocation.
     pub network: String,
+    /// The version of the terms that an agent's registration must sign; with none, it may sign any or leave it out.
+    pub terms_version: Option<u32>,
     /// The deployment domain of signed trading actions; with none, an agent's action is refused.
     pub domain: Option<String>,
     /// Whether the eight trading routes require an action, and subaccounts may be acted for.
@@ -101,6 +103,7 @@ impl Default for Config {
             delay: Delay::default(),
             faults: Vec::new(),
             network: "local".to_owned(),
+            terms_version: None,
             domain: None,
             enforce_actions: false,
             tick: None,

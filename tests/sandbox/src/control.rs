@@ -120,9 +120,10 @@ impl Gateway {
             // Held replies belong to their connections.
             Command::Release => {}
             Command::RestOrders(count) => {
+                let market = &self.exchange.markets[0];
                 let bid = json!({
-                    "market_id": self.exchange.markets[0].id, "side": "Buy", "order_type": "Limit",
-                    "price": "0.5", "quantity": "1", "time_in_force": "GTC",
+                    "market_id": market.id, "side": "Buy", "order_type": "Limit",
+                    "price": market.low_bid(), "quantity": "1", "time_in_force": "GTC",
                 });
                 let mut rest = || {
                     let request =

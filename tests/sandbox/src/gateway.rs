@@ -16,7 +16,7 @@ use crate::meter::Meter;
 use crate::reply::{Incoming, Reply};
 use crate::routes::{self, Route};
 use crate::socket::{Hub, Ticket};
-use crate::{Arrival, Bucket, Config, Fault};
+use crate::{Arrival, Bucket, Config, Fault, body};
 
 const CREDENTIAL_HEADERS: [&str; 4] = [
     "x-api-key",
@@ -167,7 +167,8 @@ impl Gateway {
             now,
             ticket: None,
         };
-        let (Ok(reply) | Err(reply)) = (route.handler)(&mut call);
+        let (Ok(reply) | Err(reply)) =
+            body::check(route.id, request).and_then(|()| (route.handler)(&mut call));
         let ticket = call.ticket;
         self.publish_events(now);
         let reply = match charge {

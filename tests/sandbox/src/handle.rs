@@ -204,7 +204,7 @@ impl Sandbox {
 
 /// The markets.
 impl Sandbox {
-    /// Gives the ready account resting `BTC-USDX-PERP` bids for 1 at 0.5, at no cost and outside the ledger.
+    /// Gives the ready account resting `BTC-USDX-PERP` bids for 1 at 4% below the mark, at no cost and outside the ledger.
     pub fn rest_orders(&self, count: usize) -> Vec<Uuid> {
         self.ask(Command::RestOrders(count))
     }

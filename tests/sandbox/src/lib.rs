@@ -14,6 +14,7 @@
 //! ```
 
 mod auth;
+mod body;
 mod clock;
 mod command;
 mod config;

@@ -45,7 +45,6 @@ fn empty_object(_: &mut Call) -> Handled {
 }
 
 const NO_AGENT: Access = KeyOnly("AGENT_KEY_FORBIDDEN");
-const NO_WITHDRAWAL: Access = KeyOnly("AGENT_CANNOT_WITHDRAW");
 
 /// The first match wins, so fixed segments come before parameters.
 #[rustfmt::skip]
@@ -88,9 +87,6 @@ const ROUTES: &[Route] = &[
     route("credit", "POST", "/account/credit", Trader, account::credit),
     route("claimFaucet", "POST", "/faucet", Trader, account::faucet),
     route("fetchWithdrawals", "GET", "/withdrawals", Trader, empty_list),
-    route("createWithdrawal", "POST", "/withdrawals", NO_WITHDRAWAL, empty_object),
-    route("createTransfer", "POST", "/transfers", NO_AGENT, empty_object),
-    route("enrollForTransfers", "POST", "/transfers/enroll", NO_AGENT, empty_object),
 
     route("fetchMarkets", "GET", "/markets", Public, markets::list),
     route("fetchMarketsSummary", "GET", "/markets/summary", Public, markets::summaries),
@@ -130,7 +126,6 @@ const ROUTES: &[Route] = &[
     route("fetchBridgeAssets", "GET", "/bridge/assets", Optional, bridge::assets),
     route("fetchBridgeDeposits", "GET", "/bridge/deposits", Trader, bridge::deposits),
     route("fetchBridgeDeposit", "GET", "/bridge/deposits/*", Trader, bridge::deposit),
-    route("createBridgeWithdrawal", "POST", "/bridge/withdrawals", NO_WITHDRAWAL, empty_object),
     route("createBridgeWalletChallenge", "POST", "/bridge/wallets/challenge", Trader, bridge::challenge),
     route("registerBridgeWallet", "POST", "/bridge/wallets", Trader, bridge::register_wallet),
     route("listBridgeWallets", "GET", "/bridge/wallets", Trader, bridge::wallets),

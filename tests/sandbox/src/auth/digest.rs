@@ -34,10 +34,18 @@ pub fn agent(request: &Incoming, timestamp: u64, nonce: u64) -> Word {
     keccak(format!("{}\n{timestamp}\n{nonce}", request_lines(request)))
 }
 
-pub fn register_agent(network: &str, agent: Address, expires_at: u64, nonce: u64) -> Word {
-    let members = [agent.word(), uint(expires_at), uint(nonce)];
+pub fn register_agent(
+    network: &str,
+    agent: Address,
+    expires_at: u64,
+    nonce: u64,
+    terms_version: Option<u32>,
+) -> Word {
+    let mut members = vec![agent.word(), uint(expires_at), uint(nonce)];
+    members.extend(terms_version.map(|version| uint(version.into())));
+    let terms = terms_version.map_or("", |_| ",uint32 termsVersion");
     let message = hash_struct(
-        "RegisterAgent(address agent,uint64 expiresAt,uint64 nonce)",
+        &format!("RegisterAgent(address agent,uint64 expiresAt,uint64 nonce{terms})"),
         &members,
     );
     typed_digest(CHAIN_ID, Some(network), message)

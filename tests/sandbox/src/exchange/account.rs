@@ -7,19 +7,21 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::market::{INITIAL_MARGIN, MAX_LEVERAGE, float};
-use super::{History, Market, Order, Trade};
+use super::{History, Market, Order, Rejection, Trade};
 use crate::auth::Address;
 
 const STARTING_BALANCE: u32 = 1_000_000;
 /// How many of the latest `client_id`s are remembered.
 const RETRY_WINDOW: usize = 50_000;
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Position {
     /// Negative when short.
     size: Decimal,
     entry: Decimal,
     realized: Decimal,
+    /// The margin set aside for it, if it was opened in isolated mode.
+    allocated: Option<Decimal>,
 }
 
 #[derive(Default)]
@@ -37,8 +39,8 @@ pub struct Account {
     pub credited: (u64, Decimal),
     pub faucet_ready_at: u64,
     pub cancel_on_disconnect: bool,
-    /// The margin allocated to each market that is in isolated mode.
-    pub isolated: BTreeMap<&'static str, Decimal>,
+    /// The margin mode, which is the whole account's and applies to positions opened from now on.
+    pub is_isolated: bool,
     pub bridge_wallets: Vec<Address>,
     gains: Decimal,
     positions: BTreeMap<&'static str, Position>,
@@ -77,11 +79,53 @@ impl Account {
         }
     }
 
+    /// Negative when short.
+    pub fn position_size(&self, market: &str) -> Decimal {
+        self.positions
+            .get(market)
+            .map_or(Decimal::ZERO, |position| position.size)
+    }
+
+    /// Moves margin into or out of an isolated position, and gives what it then holds.
+    pub fn allocate(&mut self, market: &str, change: Decimal) -> Result<Decimal, Rejection> {
+        let collateral = self.collateral();
+        let position = self
+            .positions
+            .get_mut(market)
+            .ok_or(Rejection::NO_POSITION)?;
+        let allocated = position.allocated.as_mut().ok_or(Rejection::invalid(
+            "MarginModeNotIsolated",
+            "this position was opened in cross mode",
+        ))?;
+        if !(-*allocated..=collateral).contains(&change) {
+            return Err(Rejection::invalid(
+                "InsufficientMargin",
+                "there is less than that to move",
+            ));
+        }
+        *allocated += change;
+        Ok(*allocated)
+    }
+
+    /// The balance that no isolated position holds.
+    pub fn collateral(&self) -> Decimal {
+        let allocated = self
+            .positions
+            .values()
+            .filter_map(|position| position.allocated);
+        self.balance() - allocated.sum::<Decimal>()
+    }
+
     pub fn record(&mut self, trade: Trade) {
         self.fills.push(trade);
         self.volume += trade.price * trade.size;
         let change = trade.size * trade.side.sign();
-        let mut position = self.positions.remove(trade.market).unwrap_or_default();
+        let opened = Position {
+            entry: trade.price,
+            allocated: self.is_isolated.then_some(Decimal::ZERO),
+            ..Position::default()
+        };
+        let mut position = self.positions.remove(trade.market).unwrap_or(opened);
         let (before, after) = (position.size, position.size + change);
         let mut gain = Decimal::ZERO;
         if before * change >= Decimal::ZERO {
@@ -96,10 +140,7 @@ impl Account {
                     "entryPrice": position.entry, "lastPrice": trade.price,
                     "realizedPnl": position.realized, "lastUpdateTimestamp": trade.at,
                 }));
-                position = Position {
-                    entry: trade.price,
-                    ..Position::default()
-                };
+                position = opened;
             }
         }
         if !after.is_zero() {

@@ -20,6 +20,8 @@ pub struct Market {
     pub tick: Decimal,
     /// The best bid is one tick below, and the best ask one tick above.
     pub mid: Decimal,
+    /// How far from `mid`, which is also the mark, a limit price may be.
+    pub band_bps: u32,
     /// Numbers the versions of the book.
     pub sequence: u64,
     pub trades: History<Trade>,
@@ -31,14 +33,15 @@ pub struct Market {
 impl Market {
     pub fn all() -> Vec<Self> {
         let listed = [
-            ("BTC-USDX-PERP", 50_000, 50),
-            ("ETH-USDX-PERP", 3_000, 5),
-            ("SOL-USDX-PERP", 150, 1),
+            ("BTC-USDX-PERP", 50_000, 50, 500),
+            ("ETH-USDX-PERP", 3_000, 5, 500),
+            ("SOL-USDX-PERP", 150, 1, 800),
         ];
-        let open = |(id, mid, tick_cents): (_, u32, _)| Self {
+        let open = |(id, mid, tick_cents, band_bps): (_, u32, _, _)| Self {
             id,
             tick: Decimal::new(tick_cents, 2).normalize(),
             mid: mid.into(),
+            band_bps,
             sequence: 1,
             trades: History::default(),
             volume: Decimal::ZERO,
@@ -49,6 +52,16 @@ impl Market {
 
     pub fn accepts_price(&self, price: Decimal) -> bool {
         price > Decimal::ZERO && price <= MAX_PRICE && (price % self.tick).is_zero()
+    }
+
+    pub fn is_in_band(&self, price: Decimal) -> bool {
+        (price - self.mid).abs() * Decimal::from(10_000) <= self.mid * Decimal::from(self.band_bps)
+    }
+
+    /// A bid that rests: 4% below the mark, which is inside every band.
+    pub fn low_bid(&self) -> Decimal {
+        let ticks = (self.mid * Decimal::new(96, 2) / self.tick).ceil();
+        (ticks * self.tick).normalize()
     }
 
     /// The price at which an order of this side trades at once.

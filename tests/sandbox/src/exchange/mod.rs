@@ -90,6 +90,9 @@ impl Exchange {
         request: OrderRequest,
         now_ms: u64,
     ) -> Result<Order, Rejection> {
+        if let Some(message) = request.missing() {
+            return Err(Rejection::invalid("InvalidBody", message));
+        }
         let order = Order {
             id: self.next_id(),
             account,
@@ -121,8 +124,6 @@ impl Exchange {
             .is_some_and(|id| !(1..=128).contains(&id.len()))
         {
             ("InvalidBody", "client_id must have 1 to 128 bytes")
-        } else if order.order_type == OrderType::Limit && order.price.is_none() {
-            ("InvalidBody", "a limit order needs a price")
         } else if order
             .price
             .is_some_and(|price| !market.accepts_price(price))
@@ -136,6 +137,16 @@ impl Exchange {
                 "InvalidLotSize",
                 "the quantity must be a multiple of 0.001, up to 100",
             )
+        } else if order.price.is_some_and(|price| !market.is_in_band(price)) {
+            (
+                "PriceBandExceeded",
+                "the price is further from the mark than the market's price_band_bps",
+            )
+        } else if self.fillable(order) < order.remaining() {
+            (
+                "ReduceOnlyExceeded",
+                "a reduce-only order needs an opposite position of at least its size",
+            )
         } else if order.time_in_force == TimeInForce::PostOnly
             && order.crosses(market.touch(order.side))
         {
@@ -147,6 +158,16 @@ impl Exchange {
             return Ok(());
         };
         Err(Rejection::invalid(code, message))
+    }
+
+    /// How much of an order may trade now. A reduce-only order can at most close the position.
+    fn fillable(&self, order: &Order) -> Decimal {
+        if !order.options.reduce_only {
+            return order.remaining();
+        }
+        let account = self.accounts.get(&order.account);
+        let held = account.map_or(Decimal::ZERO, |account| account.position_size(order.market));
+        (-held * order.side.sign()).clamp(Decimal::ZERO, order.remaining())
     }
 
     pub fn place(
@@ -322,7 +343,7 @@ impl Exchange {
             ..old.clone()
         };
         self.check(&new)?;
-        self.cancel(old, "Amended", now_ms);
+        self.cancel(old, "AmendReplace", now_ms);
         self.submit(new, now_ms).map(|placement| placement.order)
     }
 
@@ -340,8 +361,13 @@ impl Exchange {
             ));
         }
         let price = order.price.unwrap_or(self.market(order.market)?.mid);
-        let size = size.min(order.remaining());
-        self.trade(&mut order, price, size, false, now_ms);
+        let size = size.min(self.fillable(&order));
+        if !size.is_zero() {
+            self.trade(&mut order, price, size, false, now_ms);
+        }
+        if order.is_open() && self.fillable(&order).is_zero() {
+            order.status = Status::Expired;
+        }
         self.store(order, now_ms);
         Ok(())
     }

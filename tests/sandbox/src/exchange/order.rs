@@ -87,12 +87,47 @@ pub struct OrderRequest {
     pub options: Options,
 }
 
-/// What an order keeps and shows, but the sandbox does not act on.
+impl OrderRequest {
+    /// What the order's type needs and the request lacks.
+    pub fn missing(&self) -> Option<&'static str> {
+        use OrderType::*;
+
+        let options = &self.options;
+        let trigger = options.trigger_price.or(options.stop_price);
+        match self.order_type {
+            Limit | StopLimit | TakeProfitLimit if self.price.is_none() => {
+                Some("a limit order needs a price")
+            }
+            StopLimit | StopMarket | TakeProfitLimit | TakeProfitMarket if trigger.is_none() => {
+                Some("this type of order needs a trigger_price")
+            }
+            TrailingStop | TrailingLimit if options.trailing_offset_bps.is_none() => {
+                Some("a trailing order needs trailing_offset_bps")
+            }
+            TrailingLimit if options.limit_offset_bps.is_none() => {
+                Some("a trailing limit order needs limit_offset_bps")
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum SelfTradePrevention {
+    CancelNewest,
+    CancelOldest,
+    DecrementAndCancel,
+}
+
+/// The optional parts of an order. The sandbox acts on `reduce_only` alone.
 #[derive(Clone, Deserialize)]
 pub struct Options {
     #[serde(default)]
-    reduce_only: bool,
-    stp: Option<String>,
+    pub reduce_only: bool,
+    stp: Option<SelfTradePrevention>,
+    stop_price: Option<Amount>,
+    trigger_price: Option<Amount>,
+    trailing_offset_bps: Option<u32>,
     limit_offset_bps: Option<u32>,
     max_slippage_bps: Option<u32>,
 }

@@ -21,6 +21,11 @@ impl Rejection {
         code: "OrderNotFound",
         message: "no such order in this market",
     };
+    pub const NO_POSITION: Self = Self {
+        status: 404,
+        code: "NoOpenPosition",
+        message: "no position in this market",
+    };
     pub const NO_MARKET: Self = Self::invalid("InvalidMarket", "no such market");
 
     pub const fn invalid(code: &'static str, message: &'static str) -> Self {

@@ -164,10 +164,7 @@ pub fn set_margin_mode(call: &mut Call) -> Handled {
         Isolated,
     }
     let (market, mode) = (market(call)?, &call.request.json["margin_mode"]);
-    match super::decode(mode)? {
-        Mode::Cross => drop(call.account().isolated.remove(market)),
-        Mode::Isolated => drop(call.account().isolated.entry(market).or_default()),
-    }
+    call.account().is_isolated = matches!(super::decode(mode)?, Mode::Isolated);
     ok(json!({ "market_id": market, "margin_mode": mode }))
 }
 
@@ -184,16 +181,8 @@ pub fn adjust_margin(call: &mut Call) -> Handled {
     };
     let market = market(call)?;
     let account = call.account();
-    let allocated = account.isolated.get(market).copied().unwrap_or_default() + change;
-    if allocated < Decimal::ZERO {
-        return Err(Reply::error(
-            400,
-            "InsufficientMargin",
-            "less than that is allocated",
-        ));
-    }
-    account.isolated.insert(market, allocated);
-    let collateral = account.balance() - account.isolated.values().sum::<Decimal>();
+    let allocated = account.allocate(market, change)?;
+    let collateral = account.collateral();
     ok(json!({ "market_id": market, "allocated_margin": allocated, "collateral": collateral }))
 }
 
@@ -208,6 +197,14 @@ fn fund(call: &mut Call, kind: &str, amount: Decimal) {
 }
 
 pub fn deposit(call: &mut Call) -> Handled {
+    if call
+        .request
+        .json
+        .get("asset")
+        .is_some_and(|asset| asset != "USDX")
+    {
+        return Err(Reply::error(400, "InvalidBody", "the only asset is USDX"));
+    }
     fund(call, "deposit", amount(call)?);
     ok(json!({ "balance": call.account().balance() }))
 }

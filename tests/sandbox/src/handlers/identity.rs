@@ -75,6 +75,7 @@ pub fn register_agent(call: &mut Call) -> Handled {
         agent: String,
         expires_at: u64,
         nonce: u64,
+        terms_version: Option<u32>,
         signature: String,
         label: Option<String>,
     }
@@ -83,6 +84,7 @@ pub fn register_agent(call: &mut Call) -> Handled {
         agent,
         expires_at,
         nonce,
+        terms_version,
         signature,
         label,
     } = call.body()?;
@@ -98,7 +100,15 @@ pub fn register_agent(call: &mut Call) -> Handled {
             "expires_at must be 1 to 90 days ahead, in milliseconds",
         ));
     }
-    let digest = digest::register_agent(&call.gateway.config.network, agent, expires_at, nonce);
+    let config = &call.gateway.config;
+    if config.terms_version.is_some() && terms_version != config.terms_version {
+        return Err(Reply::error(
+            403,
+            "TermsVersionNotCurrent",
+            "sign the current version of the terms",
+        ));
+    }
+    let digest = digest::register_agent(&config.network, agent, expires_at, nonce, terms_version);
     let signer = eth::recover(&digest, &signature).ok_or_else(invalid_signature)?;
     if signer != owner {
         return Err(Reply::json(

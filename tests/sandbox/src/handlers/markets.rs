@@ -41,7 +41,7 @@ pub fn list(call: &mut Call) -> Handled {
             "initial_margin_rate": INITIAL_MARGIN, "maintenance_margin_rate": MAINTENANCE_MARGIN,
             "max_leverage": MAX_LEVERAGE, "marginModes": { "cross": true, "isolated": true },
             "funding_rate_cap": "0.001", "max_open_interest": "10000", "max_open_interest_notional": null,
-            "maker_rebate_bps": 0, "taker_fee_bps": 0, "price_band_bps": 500,
+            "maker_rebate_bps": 0, "taker_fee_bps": 0, "price_band_bps": market.band_bps,
         })
     })
 }

@@ -7,7 +7,7 @@ use super::hub::{Broadcast, Hub, LogKey};
 use super::protocol::log_key;
 use crate::auth::Address;
 use crate::clock::Now;
-use crate::exchange::{Event, Market};
+use crate::exchange::{Event, Market, Order, Status, Trade};
 use crate::gateway::Gateway;
 
 pub(super) fn book_broadcast(market: &Market) -> Broadcast {
@@ -15,6 +15,27 @@ pub(super) fn book_broadcast(market: &Market) -> Broadcast {
         kind: "book",
         market: market.id,
         frame: market.book_update().to_string().into(),
+    }
+}
+
+/// Nexus has not published these payloads, so each shape that its own bots allow for comes in turn.
+fn order_payload(order: &Order, seq: u64, now: Now) -> Value {
+    let shown = match (seq % 2, order.status) {
+        (1, _) => json!(order),
+        (_, Status::Cancelled) => return json!({ "OrderCancelled": { "order_id": order.id } }),
+        _ => json!({
+            "id": order.id, "client_order_id": order.client_id, "status": order.status,
+            "market_id": order.market, "side": order.side,
+        }),
+    };
+    json!({ "OrderUpdate": { "order": shown, "epoch": 1, "sequence": seq, "emitted_at": now.ms } })
+}
+
+/// Wrapped in a tag like the account's other events, and bare, in turn.
+fn fill_payload(trade: &Trade, seq: u64) -> Value {
+    match seq % 2 {
+        1 => json!({ "Fill": trade.fill() }),
+        _ => trade.fill(),
     }
 }
 
@@ -48,12 +69,18 @@ impl Gateway {
         let public = |channel, market| (None, Topic::market(channel, market));
         for event in std::mem::take(&mut self.exchange.events) {
             match event {
-                Event::Order(order) => self.hub.append(&own(order.account, "orders"), depth, |seq| {
-                    json!({ "OrderUpdate": { "order": order, "epoch": 1, "sequence": seq, "emitted_at": now.ms } })
-                }),
+                Event::Order(order) => {
+                    self.hub
+                        .append(&own(order.account, "orders"), depth, |seq| {
+                            order_payload(&order, seq, now)
+                        })
+                }
                 Event::Trade(account, trade) => {
-                    self.hub.append(&own(account, "fills"), depth, |_| trade.fill());
-                    self.hub.append(&public("trades", trade.market), depth, |_| trade.public());
+                    self.hub.append(&own(account, "fills"), depth, |seq| {
+                        fill_payload(&trade, seq)
+                    });
+                    self.hub
+                        .append(&public("trades", trade.market), depth, |_| trade.public());
                     self.hub.broadcast(depth, || {
                         let frame = json!({ "type": "Trade", "market_id": trade.market, "trade": trade.public() });
                         Broadcast { kind: "trades", market: trade.market, frame: frame.to_string().into() }
@@ -63,9 +90,14 @@ impl Gateway {
                 }
                 Event::Book(index) => {
                     let market = &self.exchange.markets[index];
-                    self.hub.append(&public("book", market.id), depth, |_| market.book(now.ms));
-                    self.hub.append(&public("ticker", market.id), depth, |_| market.ticker(now.ms));
-                    self.hub.append(&public("candles", market.id), depth, |_| market.candle(now.ms / 60_000 * 60_000));
+                    self.hub
+                        .append(&public("book", market.id), depth, |_| market.book(now.ms));
+                    self.hub.append(&public("ticker", market.id), depth, |_| {
+                        market.ticker(now.ms)
+                    });
+                    self.hub.append(&public("candles", market.id), depth, |_| {
+                        market.candle(now.ms / 60_000 * 60_000)
+                    });
                     self.hub.broadcast(depth, || book_broadcast(market));
                 }
             }

@@ -1,7 +1,8 @@
 use nexusgen_sandbox::{Bucket, Config, Credential, Denial, Sandbox};
 use serde_json::json;
+use sha3::{Digest, Keccak256};
 
-use crate::client::{now_ms, order, request, unmetered};
+use crate::client::{now_ms, order, request, sign, unmetered};
 
 fn last_denial(sandbox: &Sandbox) -> Option<Denial> {
     sandbox.arrivals().pop().unwrap().denial
@@ -14,7 +15,7 @@ fn an_hmac_signature_covers_path_query_and_body_but_not_the_prefix() {
         ..unmetered()
     });
     let signed = request("POST /orders?a=1")
-        .json(&order("Buy", "1", None))
+        .json(&order("Buy", "48000", None))
         .hmac(sandbox.key());
     assert_eq!(signed.send(&sandbox).status, 201);
     assert_eq!(
@@ -118,8 +119,8 @@ fn each_operation_takes_only_its_own_credentials() {
             (403, "AGENT_KEY_FORBIDDEN"),
         ),
         (
-            request("POST /withdrawals").agent(&agent, 2),
-            (403, "AGENT_CANNOT_WITHDRAW"),
+            request("POST /withdrawals").hmac(sandbox.key()),
+            (401, "UNAUTHORIZED"),
         ),
         (
             request(&revoke).agent(&agent, 3),
@@ -154,5 +155,53 @@ fn each_operation_takes_only_its_own_credentials() {
         ),
     ] {
         assert_eq!(sent.send(&sandbox).outcome(), outcome, "{}", sent.target);
+    }
+}
+
+/// What the wallet signs to register the agent whose address is `agent`, on the local network with nonce 1.
+fn registration(agent: u64, expires_at: u64, terms_version: Option<u64>) -> Vec<u8> {
+    let hash = |bytes: &[u8]| Keccak256::digest(bytes).to_vec();
+    let word = |number: u64| [&[0; 24][..], &number.to_be_bytes()].concat();
+    let domain = [
+        hash(b"EIP712Domain(string name,string version,uint256 chainId,bytes32 salt)"),
+        hash(b"Nexus Exchange"),
+        hash(b"1"),
+        word(20056),
+        hash(b"local"),
+    ];
+    let kind = match terms_version {
+        Some(_) => "RegisterAgent(address agent,uint64 expiresAt,uint64 nonce,uint32 termsVersion)",
+        None => "RegisterAgent(address agent,uint64 expiresAt,uint64 nonce)",
+    };
+    let mut message = hash(kind.as_bytes());
+    message.extend(
+        [agent, expires_at, 1]
+            .into_iter()
+            .chain(terms_version)
+            .flat_map(word),
+    );
+    [vec![0x19, 1], hash(&domain.concat()), hash(&message)].concat()
+}
+
+#[test]
+fn a_registration_may_sign_the_terms_and_can_be_required_to() {
+    let sandbox = Sandbox::with(unmetered());
+    let (accepted, stale) = ((200, ""), (403, "TermsVersionNotCurrent"));
+    for (agent, required, signed, sent, outcome) in [
+        (1, None, None, None, accepted),
+        (2, None, Some(1), Some(1), accepted),
+        (3, None, None, Some(1), (401, "SIGNER_MISMATCH")),
+        (4, Some(2), None, None, stale),
+        (5, Some(2), Some(1), Some(1), stale),
+        (6, Some(2), Some(2), Some(2), accepted),
+    ] {
+        sandbox.configure(|config| config.terms_version = required);
+        let (wallet, expires_at) = (sandbox.wallet(), now_ms() + 7 * 86_400_000);
+        let body = json!({
+            "wallet": wallet.address, "agent": format!("0x{agent:040x}"), "expires_at": expires_at, "nonce": 1,
+            "terms_version": sent, "signature": sign(wallet, registration(agent, expires_at, signed)),
+        });
+        let reply = request("POST /agents/register").json(&body).send(&sandbox);
+        assert_eq!(reply.outcome(), outcome, "{body}");
     }
 }

@@ -36,6 +36,11 @@ pub fn order(side: &str, price: &str, client_id: Option<&str>) -> Value {
     })
 }
 
+pub fn isolate_margin(market: &str) -> Request {
+    request("POST /account/margin-mode")
+        .json(&json!({ "market_id": market, "margin_mode": "isolated" }))
+}
+
 pub fn wait_until(sandbox: &Sandbox, condition: impl Fn(Totals) -> bool) -> Totals {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
@@ -53,7 +58,7 @@ pub fn connect(url: &str) -> io::Result<(TcpStream, &str)> {
     Ok((stream, prefix))
 }
 
-pub fn sign(key: &EthKey, message: &str) -> String {
+pub fn sign(key: &EthKey, message: impl AsRef<[u8]>) -> String {
     let key = SigningKey::from_slice(&const_hex::decode(&key.private_key).unwrap()).unwrap();
     let (signature, parity) = key.sign_prehash_recoverable(&Keccak256::digest(message));
     format!(
@@ -66,7 +71,7 @@ pub fn sign(key: &EthKey, message: &str) -> String {
 pub fn personal_sign(key: &EthKey, message: &str) -> String {
     sign(
         key,
-        &format!("\x19Ethereum Signed Message:\n{}{message}", message.len()),
+        format!("\x19Ethereum Signed Message:\n{}{message}", message.len()),
     )
 }
 
@@ -127,7 +132,7 @@ impl Request {
 
     pub fn agent(self, key: &EthKey, nonce: u64) -> Self {
         let now = now_ms();
-        let signature = sign(key, &format!("{}\n{now}\n{nonce}", self.signed_lines()));
+        let signature = sign(key, format!("{}\n{now}\n{nonce}", self.signed_lines()));
         self.header("x-agent", &key.address)
             .header("x-timestamp", now)
             .header("x-nonce", nonce)

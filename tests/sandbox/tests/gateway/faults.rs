@@ -8,7 +8,7 @@ use crate::client::{Reply, order, request, unmetered, wait_until};
 
 fn start_order(sandbox: &Sandbox) -> io::Result<TcpStream> {
     request("POST /orders")
-        .json(&order("Buy", "1", Some("a")))
+        .json(&order("Buy", "48000", Some("a")))
         .hmac(sandbox.key())
         .start(sandbox.url())
 }

@@ -8,7 +8,7 @@ fn refusal(sandbox: &Sandbox) -> Reply {
     let attempt = || {
         sandbox.drain(Bucket::Order);
         request("POST /orders")
-            .json(&order("Buy", "1", None))
+            .json(&order("Buy", "48000", None))
             .call(sandbox)
     };
     std::iter::repeat_with(attempt)
@@ -109,8 +109,9 @@ fn a_promotion_leaves_an_old_key_at_its_limit() {
 #[test]
 fn costs_follow_the_guide() {
     let sandbox = Sandbox::with(unmetered());
-    let batch =
-        |count| request("POST /orders/batch").json(&json!(vec![order("Buy", "1", None); count]));
+    let batch = |count| {
+        request("POST /orders/batch").json(&json!(vec![order("Buy", "48000", None); count]))
+    };
     for (sent, bucket, weight) in [
         (batch(39), Bucket::Order, 1),
         (batch(40), Bucket::Order, 2),

@@ -1,7 +1,7 @@
 use nexusgen_sandbox::{Config, Sandbox};
 use serde_json::{Value, json};
 
-use crate::client::{BTC, Reply, order, request, unmetered};
+use crate::client::{BTC, Reply, isolate_margin, order, request, unmetered};
 
 fn place(sandbox: &Sandbox, order: &Value) -> Reply {
     request("POST /orders").json(order).call(sandbox)
@@ -35,6 +35,8 @@ fn a_client_id_replays_while_its_order_rests_and_survives_an_amend() {
         json!(["49001", "a"])
     );
     assert_eq!(place(&sandbox, &bid).json["order"]["id"], amended["id"]);
+    let replaced = by_id("GET", old, BTC).call(&sandbox).json;
+    assert_eq!(replaced["cancellation_reason"], "AmendReplace");
 
     assert_eq!(
         by_id("DELETE", old, BTC).call(&sandbox).outcome(),
@@ -72,13 +74,21 @@ fn bad_orders_are_rejected_alone_and_in_a_batch() {
         ("price", json!(null), "InvalidBody"),
         ("quantity", json!("0.0015"), "InvalidLotSize"),
         ("client_id", json!(""), "InvalidBody"),
+        ("price", json!("52500.5"), "PriceBandExceeded"),
+        ("reduce_only", json!(true), "ReduceOnlyExceeded"),
+        ("reduce_only", json!(null), "InvalidBody"),
+        ("reduceOnly", json!(true), "InvalidBody"),
+        ("stp", json!("Sometimes"), "InvalidBody"),
+        ("trigger_price", json!(1), "InvalidBody"),
+        ("order_type", json!("StopLimit"), "InvalidBody"),
+        ("order_type", json!("TrailingStop"), "InvalidBody"),
         ("time_in_force", json!("PostOnly"), "WouldTakeLiquidity"),
     ] {
-        let mut bad = order("Buy", "60000", None);
+        let mut bad = order("Buy", "51000", None);
         bad[field] = value;
         assert_eq!(place(&sandbox, &bad).outcome(), (400, code), "{bad}");
     }
-    let mixed = json!([order("Buy", "1.25", None), order("Buy", "1", None)]);
+    let mixed = json!([order("Buy", "1.25", None), order("Buy", "48000", None)]);
     let results = request("POST /orders/batch")
         .json(&mixed)
         .call(&sandbox)
@@ -93,7 +103,7 @@ fn bad_orders_are_rejected_alone_and_in_a_batch() {
 #[test]
 fn fills_open_and_close_a_position() {
     let sandbox = Sandbox::with(unmetered());
-    let taken = place(&sandbox, &order("Buy", "60000", None)).json;
+    let taken = place(&sandbox, &order("Buy", "51000", None)).json;
     assert_eq!(
         json!([taken["order"]["status"], taken["fills"][0]["price"]]),
         json!(["Filled", "50000.5"])
@@ -147,7 +157,7 @@ fn pages_cover_a_bounded_history_once_while_it_grows() {
                 .map(|order| order["id"].clone()),
         );
         if seen.len() == 500 {
-            place(&sandbox, &order("Buy", "60000", None));
+            place(&sandbox, &order("Buy", "51000", None));
         }
     }
     ids.reverse();
@@ -156,4 +166,117 @@ fn pages_cover_a_bounded_history_once_while_it_grows() {
         (sandbox.arrivals().len(), sandbox.totals().arrivals),
         (3, 12)
     );
+}
+
+#[test]
+fn a_limit_price_must_be_within_its_markets_band_of_the_mark() {
+    let sandbox = Sandbox::with(unmetered());
+    sandbox.move_price(BTC, 80_000.into());
+    let refused = (400, "PriceBandExceeded");
+    for (market, side, price, outcome) in [
+        (BTC, "Buy", "50000", refused),
+        (BTC, "Buy", "75999.5", refused),
+        (BTC, "Buy", "76000", (201, "")),
+        (BTC, "Sell", "84000", (201, "")),
+        (BTC, "Sell", "84000.5", refused),
+        ("ETH-USDX-PERP", "Buy", "2849.95", refused),
+        ("SOL-USDX-PERP", "Buy", "138", (201, "")),
+        ("SOL-USDX-PERP", "Buy", "137.99", refused),
+    ] {
+        let mut order = order(side, price, None);
+        order["market_id"] = market.into();
+        assert_eq!(place(&sandbox, &order).outcome(), outcome, "{order}");
+    }
+    let id = json!(sandbox.rest_orders(1)[0]);
+    let amend = by_id("PATCH", &id, BTC).json(&json!({ "price": "1" }));
+    assert_eq!(amend.call(&sandbox).outcome(), refused);
+    assert_eq!(by_id("GET", &id, BTC).call(&sandbox).json["status"], "Open");
+}
+
+#[test]
+fn a_reduce_only_order_never_grows_or_flips_a_position() {
+    let sandbox = Sandbox::with(unmetered());
+    place(&sandbox, &order("Buy", "51000", None));
+    let reduce = |side, quantity: &str| {
+        let mut order = order(side, "50100", None);
+        (order["reduce_only"], order["quantity"]) = (true.into(), quantity.into());
+        place(&sandbox, &order)
+    };
+    for (side, quantity) in [("Buy", "0.5"), ("Sell", "1.001")] {
+        assert_eq!(
+            reduce(side, quantity).outcome(),
+            (400, "ReduceOnlyExceeded")
+        );
+    }
+    let ids = [(); 3].map(|()| reduce("Sell", "0.6").json["order"]["id"].take());
+    sandbox.move_price(BTC, 50_200.into());
+    let ends = ids.map(|id| {
+        let order = by_id("GET", &id, BTC).call(&sandbox).json;
+        json!([order["status"], order["filled"]])
+    });
+    assert_eq!(
+        json!(ends),
+        json!([["Filled", "0.6"], ["Expired", "0.4"], ["Expired", "0"]])
+    );
+    assert_eq!(request("GET /positions").call(&sandbox).json, json!([]));
+}
+
+#[test]
+fn a_body_that_is_not_understood_is_refused_and_does_nothing() {
+    let sandbox = Sandbox::with(unmetered());
+    let amend = format!(
+        "PATCH /orders/{}?market_id={BTC}",
+        sandbox.rest_orders(1)[0]
+    );
+    let mut misspelt = order("Buy", "48000", None);
+    misspelt["postOnly"] = true.into();
+    let batch = json!([order("Buy", "48000", None), misspelt]).to_string();
+    for (line, body) in [
+        ("POST /orders/batch", &*batch),
+        (&amend, r#"{"price":"48001","quantity":"2"}"#),
+        (&amend, r#"["48001","2"]"#),
+        ("DELETE /orders", r#"{"market_id":"ETH-USDX-PERP"}"#),
+        ("POST /account/credit", r#"{"amount":"1""#),
+        ("POST /account/credit", r#"{"amuont":"1"}"#),
+        ("POST /deposits", r#"{"amount":"1","asset":"BTC"}"#),
+    ] {
+        let mut sent = request(line);
+        sent.body = body.into();
+        assert_eq!(
+            sent.call(&sandbox).outcome(),
+            (400, "InvalidBody"),
+            "{line} {body}"
+        );
+    }
+    assert_eq!(sandbox.open_orders().len(), 1);
+    assert_eq!(request("GET /deposits").call(&sandbox).json, json!([]));
+}
+
+#[test]
+fn client_order_id_in_a_request_is_ignored() {
+    let sandbox = Sandbox::with(unmetered());
+    let mut bid = order("Buy", "48000", None);
+    bid["client_order_id"] = "a".into();
+    for reply in [place(&sandbox, &bid), place(&sandbox, &bid)] {
+        assert_eq!(
+            (reply.status, &reply.json["order"]["clientOrderId"]),
+            (201, &Value::Null)
+        );
+    }
+}
+
+#[test]
+fn the_margin_mode_is_the_accounts_and_converts_no_open_position() {
+    let sandbox = Sandbox::with(unmetered());
+    let add_margin = || {
+        let body = json!({ "market_id": BTC, "amount": "10", "direction": "add" });
+        request("POST /account/margin").json(&body).call(&sandbox)
+    };
+    place(&sandbox, &order("Buy", "51000", None));
+    isolate_margin("ETH-USDX-PERP").call(&sandbox);
+    assert_eq!(add_margin().outcome(), (400, "MarginModeNotIsolated"));
+    place(&sandbox, &order("Sell", "49000", None));
+    assert_eq!(add_margin().outcome(), (404, "NoOpenPosition"));
+    place(&sandbox, &order("Buy", "51000", None));
+    assert_eq!(add_margin().json["allocated_margin"], "10");
 }

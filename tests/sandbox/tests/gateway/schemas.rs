@@ -8,7 +8,9 @@ use nexusgen::overlay::{self, Origins};
 use nexusgen_sandbox::{Bucket, Config, Sandbox};
 use serde_json::{Value, json};
 
-use crate::client::{BTC, Reply, Request, now_ms, order, personal_sign, request, unmetered};
+use crate::client::{
+    BTC, Reply, Request, isolate_margin, now_ms, order, personal_sign, request, unmetered,
+};
 
 fn pinned_document() -> Value {
     let read = |name| {
@@ -46,7 +48,9 @@ fn as_served(schema: &mut Value) {
     let listed = schema["required"].as_array().cloned().unwrap_or_default();
     let mut required = Vec::new();
     for (name, property) in &properties {
-        let served = property["x-nexusgen-aliases"][0].as_str().unwrap_or(name);
+        // `clientOrderId` is the served name, and its alias only another that a reader allows for.
+        let alias = property["x-nexusgen-aliases"][0].as_str();
+        let served = alias.filter(|_| name != "clientOrderId").unwrap_or(name);
         schema["properties"][name] = false.into();
         schema["properties"][served] = property.clone();
         if listed.contains(&json!(name)) && !property.to_string().contains(r#""null""#) {
@@ -101,8 +105,8 @@ fn sample(sandbox: &Sandbox, method: &str, path: &str, operation: &Value) -> Req
         _ => BTC.to_owned(),
     };
     let body = match id {
-        "createOrder" | "previewOrder" => order("Buy", "60000", Some(id)),
-        "createOrdersBatch" => json!([order("Buy", "60000", None), order("Buy", "0.1", None)]),
+        "createOrder" | "previewOrder" => order("Buy", "51000", Some(id)),
+        "createOrdersBatch" => json!([order("Buy", "51000", None), order("Buy", "0.1", None)]),
         "editOrder" => json!({ "size": "2" }),
         "login" => json!(signer.sign_in().unwrap()),
         "registerAgent" => {
@@ -123,10 +127,14 @@ fn sample(sandbox: &Sandbox, method: &str, path: &str, operation: &Value) -> Req
             proof["signature"] = personal_sign(wallet, proof["message"].as_str().unwrap()).into();
             proof
         }
-        _ => json!({
-            "market_id": BTC, "amount": "10", "direction": "add", "leverage": 5, "margin_mode": "isolated",
-            "enabled": true, "label": "quotes", "address": wallet.address, "tier": "Pro",
-        }),
+        "adjustMargin" => json!({ "market_id": BTC, "amount": "10", "direction": "add" }),
+        "setLeverage" => json!({ "market_id": BTC, "leverage": 5 }),
+        "setMarginMode" => json!({ "market_id": BTC, "margin_mode": "isolated" }),
+        "setCancelOnDisconnect" => json!({ "enabled": true }),
+        "renameAgent" => json!({ "label": "quotes" }),
+        "setTier" => json!({ "address": wallet.address, "tier": "Pro" }),
+        "createBridgeWalletChallenge" => json!({ "address": wallet.address }),
+        _ => json!({ "amount": "10" }),
     };
     let target = match path.split_once('{') {
         Some((before, rest)) => [before, &parameter, rest.split_once('}').unwrap().1].concat(),
@@ -159,17 +167,18 @@ fn sample(sandbox: &Sandbox, method: &str, path: &str, operation: &Value) -> Req
 #[test]
 fn every_operation_answers_as_the_document_says() {
     let (document, sandbox) = (pinned_document(), Sandbox::with(unmetered()));
+    isolate_margin(BTC).call(&sandbox);
     let history = json!([
-        order("Buy", "60000", None),
-        order("Sell", "1", None),
-        order("Sell", "1", None)
+        order("Buy", "51000", None),
+        order("Sell", "48000", None),
+        order("Sell", "48000", None)
     ]);
     request("POST /orders/batch").json(&history).call(&sandbox);
     request("POST /deposits")
         .json(&json!({ "amount": "1" }))
         .call(&sandbox);
     request("POST /orders")
-        .json(&order("Buy", "60000", None))
+        .json(&order("Buy", "51000", None))
         .call(&sandbox);
     let mut empty = Vec::new();
     for (path, item) in document["paths"].as_object().unwrap() {
@@ -225,8 +234,8 @@ fn errors_answer_as_the_document_says() {
         refused,
         unsigned,
         place("0.1", None),
-        place("60000", Some("a")),
-        place("60000", Some("a")),
+        place("51000", Some("a")),
+        place("51000", Some("a")),
     ];
     assert_eq!(
         replies.each_ref().map(|reply| reply.status),

@@ -4,10 +4,10 @@ use nexus_exchange::types::{AmendOrder, OrderRequest, Side, TimeInForce};
 use nexus_exchange::{
     AgentSigner, Client, Config, CustomNetwork, EthSigner, ExposeSecret, Funds, Network, Result,
 };
-use nexusgen_sandbox::{Denial, Sandbox};
+use nexusgen_sandbox::{Denial, HmacKey, Sandbox};
 use rust_decimal::Decimal;
 
-use crate::client::{BTC, now_ms, unmetered};
+use crate::client::{BTC, isolate_margin, now_ms, unmetered};
 
 const CHAIN_ID: u64 = 20056;
 
@@ -27,17 +27,17 @@ fn bid(price: u32) -> OrderRequest {
 
 async fn trade(client: &Client) -> Result<()> {
     let placed = client
-        .create_order(&bid(1).with_max_slippage_bps(0))
+        .create_order(&bid(48_000).with_max_slippage_bps(0))
         .await?;
     let amended = client
         .edit_order(
             &placed.order.id,
             BTC,
-            &AmendOrder::new().price(Decimal::TWO),
+            &AmendOrder::new().price(48_001.into()),
         )
         .await?;
     client.cancel_order(&amended.id, BTC).await?;
-    client.create_orders(&[bid(1), bid(60_000)]).await?;
+    client.create_orders(&[bid(48_000), bid(51_000)]).await?;
     client.add_margin(BTC, Decimal::TEN).await?;
     client.cancel_all_orders().await.map(drop)
 }
@@ -50,6 +50,7 @@ async fn it_decodes_the_replies() -> Result<()> {
     });
     let client =
         Client::new(config(&sandbox, None).api_key(&sandbox.key().id, &sandbox.key().secret));
+    isolate_margin(BTC).call(&sandbox);
     trade(&client).await?;
     assert_eq!(
         client.fetch_positions().await?[0].entry_price.to_string(),
@@ -86,7 +87,10 @@ async fn it_decodes_the_replies() -> Result<()> {
             .len(),
         1
     );
-    assert_eq!(client.preview_order(&bid(1)).await?.accepted, Some(true));
+    assert_eq!(
+        client.preview_order(&bid(48_000)).await?.accepted,
+        Some(true)
+    );
     assert_eq!(client.claim_credit(None).await?.amount, 500.into());
     assert_eq!(client.fetch_deposits(None).await?.len(), 1);
     assert_eq!(client.fetch_bridge_deposits().await?.len(), 1);
@@ -104,7 +108,12 @@ async fn it_goes_from_a_wallet_to_an_agent_and_revokes_it() -> Result<()> {
     let key = Client::new(config(&sandbox, None).session_token(session.token.expose_secret()))
         .create_api_key()
         .await?;
-    let owner = Client::new(config(&sandbox, None).api_key(key.key_id, key.secret.expose_secret()));
+    let key = HmacKey {
+        id: key.key_id,
+        secret: key.secret.expose_secret().to_owned(),
+    };
+    let owner = Client::new(config(&sandbox, None).api_key(&key.id, &key.secret));
+    isolate_margin(BTC).hmac(&key).send(&sandbox);
 
     let agent = AgentSigner::from_hex(agent_key)?;
     let address = agent.address();
@@ -170,7 +179,12 @@ async fn its_trading_actions_are_verified_and_enforced() -> Result<()> {
     let with_domain = |domain| config(&sandbox, Some(domain));
     let keyed = |config: Config| config.api_key(&sandbox.key().id, &sandbox.key().secret);
     let refusal = async |config| {
-        assert!(Client::new(config).create_order(&bid(1)).await.is_err());
+        assert!(
+            Client::new(config)
+                .create_order(&bid(48_000))
+                .await
+                .is_err()
+        );
         let arrival = sandbox.arrivals().pop().unwrap();
         (arrival.status.unwrap(), arrival.denial)
     };
@@ -180,6 +194,7 @@ async fn its_trading_actions_are_verified_and_enforced() -> Result<()> {
     );
 
     sandbox.configure(|config| config.domain = Some("devnet".into()));
+    isolate_margin(BTC).call(&sandbox);
     sandbox.clear_ledger();
     trade(&Client::new(with_domain("devnet").agent_key(signer()?))).await?;
     trade(&Client::new(
@@ -216,7 +231,7 @@ async fn its_trading_actions_are_verified_and_enforced() -> Result<()> {
     sandbox.configure(|config| config.enforce_actions = true);
     assert_eq!(
         Client::new(acting(&subaccount)?)
-            .create_order(&bid(1))
+            .create_order(&bid(48_000))
             .await?
             .order
             .account_id,

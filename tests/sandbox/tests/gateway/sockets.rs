@@ -98,7 +98,7 @@ fn orders_fills_and_snapshots_are_published() {
     });
     assert_eq!(positions.next()["payload"], json!([]));
     let placed = request("POST /orders")
-        .json(&order("Buy", "60000", None))
+        .json(&order("Buy", "51000", None))
         .call(&sandbox)
         .json;
     assert_eq!(
@@ -106,7 +106,7 @@ fn orders_fills_and_snapshots_are_published() {
         placed["order"]
     );
     assert_eq!(
-        fills.next()["payload"],
+        fills.next()["payload"]["Fill"],
         request("GET /fills").call(&sandbox).json[0]
     );
     assert_eq!(positions.next()["payload"][0]["size"], "1");
@@ -281,7 +281,7 @@ fn the_stream_serves_books_trades_halts_and_gaps() {
     sandbox.halt("ETH-USDX-PERP", Some("oracle"));
     assert_eq!(socket.next()["type"], "MarketHalted");
     request("POST /orders/batch")
-        .json(&json!(vec![order("Buy", "60000", None); 5]))
+        .json(&json!(vec![order("Buy", "51000", None); 5]))
         .call(&sandbox);
     assert_eq!(socket.next(), json!({ "type": "gap", "missed": 3 }));
     assert_eq!(

@@ -96,12 +96,19 @@ fn wallet_signatures_recover_their_wallet() {
         .unwrap();
     let signature = "0x40cc533ba443982d33463c30426a3e81569d07d68be841daefb2bf6baf4c890403efb48f19c76ab06bceec7530b149a5c91d71688f6c7009de47a99d2e68af951c";
     let signer = |network| {
-        recover(&register_agent(network, agent, 1_700_000_000, 1), signature)
-            .unwrap()
-            .to_string()
+        recover(
+            &register_agent(network, agent, 1_700_000_000, 1, None),
+            signature,
+        )
+        .unwrap()
+        .to_string()
     };
     assert_eq!(signer("testnet"), WALLET);
     assert_ne!(signer("mainnet"), WALLET);
+    assert_eq!(
+        const_hex::encode(register_agent("mainnet", agent, 1_700_000_000, 1, Some(1))),
+        "422802a8fc760529083693ce0a8cc3b06b2492b25723b0a4b88a26a28ec86a85"
+    );
 
     let revocation = revoke_agent(
         "testnet",
