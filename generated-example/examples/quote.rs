@@ -2,6 +2,8 @@
 //!
 //! Nothing here sleeps or counts calls: the client does the pacing.
 
+mod prices;
+
 use std::time::{Duration, Instant};
 
 use futures_util::future::{try_join, try_join_all};
@@ -25,10 +27,11 @@ async fn main() -> Result<(), Error> {
         .build()?;
     println!("Quoting {MARKET} for {RUN_TIME:?} on a Pro account, 5 to 45 ms each way...\n");
 
+    let tick = prices::tick(&client, MARKET).await?;
     let start = Instant::now();
     let end = start + RUN_TIME;
-    let offsets = [-4, -3, -2, -1, 1, 2, 3, 4].map(Decimal::from);
-    let quotes = try_join_all(offsets.map(|offset| quote(&client, offset, end)));
+    let offsets = [-8, -6, -4, -2, 2, 4, 6, 8];
+    let quotes = try_join_all(offsets.map(|offset| quote(&client, tick, offset, end)));
     let (_, fills) = try_join(quotes, count_fills(&client, end)).await?;
     client.cancel_all_orders().await?;
 
@@ -36,17 +39,13 @@ async fn main() -> Result<(), Error> {
     Ok(())
 }
 
-/// Keeps one order at `offset` from the mark price: a bid if it is negative, an ask if not.
-async fn quote(client: &Client, offset: Decimal, end: Instant) -> Result<(), Error> {
-    let side = if offset.is_sign_negative() {
-        Side::Buy
-    } else {
-        Side::Sell
-    };
+/// Keeps one order `offset` ticks from the mark price: a bid if it is negative, an ask if not.
+async fn quote(client: &Client, tick: Decimal, offset: i32, end: Instant) -> Result<(), Error> {
+    let side = if offset < 0 { Side::Buy } else { Side::Sell };
     let size = Decimal::new(1, 2);
     let mut resting = None;
     while Instant::now() < end {
-        let price = client.fetch_mark_price(MARKET).await?.mark_price + offset;
+        let price = prices::from_mark(client, MARKET, tick, offset).await?;
         let order = OrderRequest::new(
             MARKET,
             side.clone(),

@@ -2,8 +2,10 @@
 //!
 //! `cargo run -p nexus-client --features ws --example stream`
 
+mod prices;
+
 use nexus_client::types::{Decimal, Fill, OrderRequest, OrderType, Side, TimeInForce};
-use nexus_client::ws::{Channel, Event, MarketEvent, StreamChannel};
+use nexus_client::ws::{Channel, Event, MarketEvent, Payload, StreamChannel};
 use nexus_client::{Client, Credentials, Network};
 use nexusgen_sandbox::Sandbox;
 
@@ -17,6 +19,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         .credentials(Credentials::hmac(&sandbox.key().id, &sandbox.key().secret)?)
         .build()?;
 
+    let tick = prices::tick(&client, MARKET).await?;
+    let price = prices::from_mark(&client, MARKET, tick, -100).await?;
     let quantity = Decimal::new(3, 1);
     let bid = OrderRequest::new(
         MARKET,
@@ -25,10 +29,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         quantity,
         TimeInForce::Gtc,
     );
-    let order = client
-        .create_order(&bid.price(Decimal::from(49_000)))
-        .await?
-        .order;
+    let order = client.create_order(&bid.price(price)).await?.order;
 
     let mut books = client.connect_stream([StreamChannel::book(MARKET)]).await?;
     let mut account = client.connect_web_socket([Channel::Fills]).await?;
@@ -52,22 +53,22 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
             },
             Some(event) = account.next() => {
                 match event? {
+                    // Nexus has not published the shape of a fill event, so it is only a reason to ask.
                     Event::Update(update) => {
-                        let fill: Fill = update.json().parse()?;
-                        filled += fill.size;
-                        println!("fills  #{}: {} at {}, {filled} of {quantity} in all", update.seq, fill.size, fill.price);
+                        if let Payload::Json(json) = &update.payload && let Ok(fill) = json.parse::<Fill>() {
+                            println!("fills  #{}: {} at {}", update.seq, fill.size, fill.price);
+                        }
                     }
                     // The channel is live, so what REST says now and the events from here on leave nothing out.
-                    Event::Subscribed(_) | Event::Gap { .. } => {
-                        filled = client.fetch_order(order.id, MARKET).await?.filled_qty;
-                        println!("fills  live, {filled} of {quantity} so far");
-                    }
+                    Event::Subscribed(_) | Event::Gap { .. } => println!("fills  live"),
                     Event::Disconnected(cause) => {
                         println!("fills  down: {cause}");
                         continue;
                     }
                     _ => continue,
                 }
+                filled = client.fetch_order(order.id, MARKET).await?.filled_qty;
+                println!("order  {filled} of {quantity} filled");
                 // The sandbox plays the market, and fills the second part while both sockets are down.
                 if let Some((part, size)) = parts.next() {
                     if part == 2 {

@@ -2,10 +2,14 @@
 //!
 //! `cargo run -p nexus-client --features wallet --example wallet`
 
+mod prices;
+
 use std::time::Duration;
 
 use nexus_client::{AgentGrant, Client, Credentials, Error, Network, SigningKey, Wallet, types::*};
 use nexusgen_sandbox::Sandbox;
+
+const MARKET: &str = "BTC-USDX-PERP";
 
 #[tokio::main]
 async fn main() -> Result<(), Error> {
@@ -37,16 +41,16 @@ async fn main() -> Result<(), Error> {
     );
 
     let bot = connect(Credentials::agents([agent.clone()])?)?;
+    let tick = prices::tick(&bot, MARKET).await?;
+    let price = prices::from_mark(&bot, MARKET, tick, -100).await?;
     let order = OrderRequest::new(
-        "BTC-USDX-PERP",
+        MARKET,
         Side::Buy,
         OrderType::Limit,
         Decimal::new(1, 2),
         TimeInForce::Gtc,
     );
-    let placed = bot
-        .create_order(&order.price(Decimal::from(10_000)))
-        .await?;
+    let placed = bot.create_order(&order.price(price)).await?;
     println!("the agent placed order {}", placed.order.id);
     bot.cancel_all_orders().await?;
 

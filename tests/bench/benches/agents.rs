@@ -47,7 +47,7 @@ async fn place(client: &Client) {
         TimeInForce::Ioc,
     );
     client
-        .create_order(&order.price(Decimal::ONE))
+        .create_order(&order.price(Decimal::from(48_000)))
         .await
         .unwrap();
 }
@@ -94,7 +94,7 @@ async fn cancels() {
     let order = sdk::types::OrderRequest::limit(
         MARKET,
         sdk::types::Side::Buy,
-        Decimal::ONE,
+        Decimal::from(48_000),
         Decimal::ONE,
         sdk::types::TimeInForce::Ioc,
     );

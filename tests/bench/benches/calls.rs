@@ -62,7 +62,7 @@ fn their_config(sandbox: &Sandbox) -> sdk::Config {
 
 /// An order that does not rest, so that the sandbox's state stays small.
 fn orders() -> (OrderRequest, sdk::types::OrderRequest) {
-    let (price, quantity) = (Decimal::new(31_415, 1), Decimal::new(225, 2));
+    let (price, quantity) = (Decimal::new(480_005, 1), Decimal::new(225, 2));
     (
         OrderRequest::new(
             MARKET,

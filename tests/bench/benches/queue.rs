@@ -22,7 +22,7 @@ fn order() -> OrderRequest {
         Decimal::ONE,
         TimeInForce::Gtc,
     )
-    .price(Decimal::ONE)
+    .price(Decimal::from(48_000))
 }
 
 /// A client whose order bucket a 429 has paused for a minute.

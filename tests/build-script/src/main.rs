@@ -28,7 +28,7 @@ async fn place_and_cancel(sandbox: &Sandbox) -> Result<Order, Error> {
         Decimal::ONE,
         TimeInForce::Gtc,
     )
-    .price(Decimal::from(40_000));
+    .price(Decimal::from(48_000));
     let placed = client.create_order(&order).await?;
     client.cancel_order(placed.order.id, MARKET).await
 }

@@ -57,7 +57,7 @@ fn fleet(client: &Client) -> FleetSnapshot {
 
 fn bid() -> OrderRequest {
     let (one, limit) = (Decimal::ONE, OrderType::Limit);
-    OrderRequest::new(MARKET, Side::Buy, limit, one, TimeInForce::Gtc).price(one)
+    OrderRequest::new(MARKET, Side::Buy, limit, one, TimeInForce::Gtc).price(Decimal::from(48_000))
 }
 
 async fn trade(client: &Client, sandbox: &Sandbox) {

@@ -94,7 +94,10 @@ async fn make(client: &Client, call: Call) -> bool {
         Call::Order => {
             let (one, limit) = (Decimal::ONE, OrderType::Limit);
             let order = OrderRequest::new(MARKET, Side::Buy, limit, one, TimeInForce::Ioc);
-            client.create_order(&order.price(one)).await.is_ok()
+            client
+                .create_order(&order.price(Decimal::from(48_000)))
+                .await
+                .is_ok()
         }
         Call::Fills => client.fetch_fills().await.is_ok(),
         Call::Cancel(id) => client.cancel_order(id, MARKET).await.is_ok(),

@@ -121,7 +121,7 @@ async fn ours(client: &Client, job: Job) -> Result<(), nexus_client::Error> {
                 TimeInForce::Gtc,
             );
             client
-                .create_order(&bid.price(Decimal::TEN))
+                .create_order(&bid.price(Decimal::from(48_000)))
                 .await
                 .map(drop)
         }
@@ -137,7 +137,7 @@ async fn theirs(client: &sdk::Client, job: Job) -> sdk::Result<()> {
             let bid = OrderRequest::limit(
                 MARKET,
                 Side::Buy,
-                Decimal::TEN,
+                Decimal::from(48_000),
                 Decimal::ONE,
                 TimeInForce::Gtc,
             );
