@@ -2,7 +2,7 @@
 
 // Document: Nexus Exchange API 0.8.1
 // Document SHA-256: f8c734fde338bd00a671e06eb352eb43cc8ebb88942c2da1707d2bba51f70728
-// Overlay SHA-256: 5b32d55e2636ef504a14c223e6f5c8124f4d6bd89f640fb05cbb4439d760c94f
+// Overlay SHA-256: 19858e189f45934cb6a5aa39d90e5e7a0cbe005d055010eb0b882a734299b511
 
 //! A generated client. Start from [`Client::builder`].
 
@@ -16,5 +16,10 @@ pub mod ops;
 /// The types of requests and replies.
 #[rustfmt::skip]
 pub mod types;
+
+nexusgen_runtime::if_ws! {
+    #[rustfmt::skip]
+    pub mod ws;
+}
 
 pub use self::client::*;

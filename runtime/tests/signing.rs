@@ -233,7 +233,7 @@ async fn a_second_library_recovers_the_agent_from_random_requests() {
         };
         let headers = agent_headers(&key, &request, timestamp, nonce).await;
         let body_hash =
-            const_hex::encode(ring::digest::digest(&ring::digest::SHA256, body.as_bytes()));
+            const_hex::encode(k256::sha2::Sha256::digest(&body));
         let canonical = format!(
             "{}\n{path}\n{query}\n{body_hash}\n{timestamp}\n{nonce}",
             method.as_str()

@@ -252,7 +252,7 @@ impl FetchOpenOrders {
         path: "/orders",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -309,7 +309,7 @@ impl FetchOrderHistory {
         path: "/orders/history",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
 
@@ -380,7 +380,7 @@ impl FetchOrder {
         path: "/orders/{order_id}",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -437,7 +437,7 @@ impl FetchFills {
         path: "/fills",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
 
@@ -511,7 +511,7 @@ impl FetchBalance {
         path: "/account",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -568,7 +568,7 @@ impl FetchAccountSummary {
         path: "/account/summary",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -628,7 +628,7 @@ impl FetchAccountState {
         path: "/account/state",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -688,7 +688,7 @@ impl FetchAccountFees {
         path: "/account/fees",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -745,7 +745,7 @@ impl FetchEquityHistory {
         path: "/account/equity-history",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
 
@@ -816,7 +816,7 @@ impl FetchPortfolioHistory {
         path: "/account/portfolio-history",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
 
@@ -888,7 +888,7 @@ impl FetchAdlHistory {
         path: "/account/{address}/adl-history",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
 
@@ -952,7 +952,7 @@ impl AdjustMargin {
         path: "/account/margin",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -1018,7 +1018,7 @@ impl FetchRateLimitStatus {
         path: "/account/rate-limit",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -1072,7 +1072,7 @@ impl FetchCancelOnDisconnect {
         path: "/account/cancel-on-disconnect",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -1126,7 +1126,7 @@ impl SetCancelOnDisconnect {
         path: "/account/cancel-on-disconnect",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -1183,7 +1183,7 @@ impl Deposit {
         path: "/account/deposit",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -1243,7 +1243,7 @@ impl CreateDeposit {
         path: "/deposits",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -1303,7 +1303,7 @@ impl FetchDeposits {
         path: "/deposits",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
 
@@ -1364,7 +1364,7 @@ impl FetchWithdrawals {
         path: "/withdrawals",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
 
@@ -1426,7 +1426,7 @@ impl Credit {
         path: "/account/credit",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &["testnet", "local"],
     };
 
@@ -1492,7 +1492,7 @@ impl ClaimFaucet {
         path: "/faucet",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &["testnet", "local"],
     };
     call::methods!();
@@ -1552,7 +1552,7 @@ impl FetchAccountActivity {
         path: "/account/activity",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
 
@@ -1598,7 +1598,7 @@ impl SetLeverage {
         path: "/leverage",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -1634,7 +1634,7 @@ impl SetMarginMode {
         path: "/account/margin-mode",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -1670,7 +1670,7 @@ impl GetMarginMode {
         path: "/account/margin-mode",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -1706,7 +1706,7 @@ impl FetchDepositTarget {
         path: "/account/deposit-target",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();

@@ -53,7 +53,7 @@ impl SetTier {
         path: "/admin/tiers",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Admin]],
+        security: &[&[rt::nexus::ADMIN]],
         networks: &[],
     };
     call::methods!();
@@ -107,7 +107,7 @@ impl ListTiers {
         path: "/admin/tiers",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Admin]],
+        security: &[&[rt::nexus::ADMIN]],
         networks: &[],
     };
     call::methods!();
@@ -161,7 +161,7 @@ impl DeleteTier {
         path: "/admin/tiers/{address}",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Admin]],
+        security: &[&[rt::nexus::ADMIN]],
         networks: &[],
     };
     call::methods!();

@@ -140,7 +140,7 @@ impl ListAgents {
         path: "/agents",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac]],
+        security: &[&[rt::nexus::HMAC]],
         networks: &[],
     };
     call::methods!();
@@ -194,7 +194,7 @@ impl RevokeAgent {
         path: "/agents/{address}",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Wallet]],
+        security: &[&[rt::nexus::WALLET]],
         networks: &[],
     };
     call::methods!();
@@ -251,7 +251,7 @@ impl RenameAgent {
         path: "/agents/{address}",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac]],
+        security: &[&[rt::nexus::HMAC]],
         networks: &[],
     };
     call::methods!();

@@ -290,7 +290,7 @@ impl FetchWhoami {
         path: "/whoami",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();

@@ -112,7 +112,7 @@ impl GetBridgeAssets {
         path: "/api/v1/bridge/assets",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent], &[]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT], &[]],
         networks: &[],
     };
     call::methods!();
@@ -166,7 +166,7 @@ impl ListBridgeDeposits {
         path: "/api/v1/bridge/deposits",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
 
@@ -245,7 +245,7 @@ impl GetBridgeDeposit {
         path: "/api/v1/bridge/deposits/{id}",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -305,7 +305,7 @@ impl CreateBridgeWalletChallenge {
         path: "/api/v1/bridge/wallets/challenge",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -368,7 +368,7 @@ impl RegisterBridgeWallet {
         path: "/api/v1/bridge/wallets",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -434,7 +434,7 @@ impl ListBridgeWallets {
         path: "/api/v1/bridge/wallets",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -491,7 +491,7 @@ impl FetchBridgeAssets {
         path: "/bridge/assets",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent], &[]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT], &[]],
         networks: &[],
     };
     call::methods!();
@@ -545,7 +545,7 @@ impl FetchBridgeDeposits {
         path: "/bridge/deposits",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
 
@@ -624,7 +624,7 @@ impl FetchBridgeDeposit {
         path: "/bridge/deposits/{id}",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();

@@ -289,7 +289,7 @@ impl FetchAdlEvents {
         path: "/markets/{market_id}/adl-events",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
 
@@ -572,7 +572,7 @@ impl FetchReferralStats {
         path: "/stats/referrals",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent], &[]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT], &[]],
         networks: &[],
     };
     call::methods!();

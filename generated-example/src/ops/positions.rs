@@ -48,7 +48,7 @@ impl FetchPositions {
         path: "/positions",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();
@@ -105,7 +105,7 @@ impl FetchClosedPositions {
         path: "/positions/closed",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
 
@@ -176,7 +176,7 @@ impl FetchPositionsPnl {
         path: "/positions/pnl",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac], &[rt::Scheme::Agent]],
+        security: &[&[rt::nexus::HMAC], &[rt::nexus::AGENT]],
         networks: &[],
     };
     call::methods!();

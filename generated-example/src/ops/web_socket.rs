@@ -44,7 +44,7 @@ impl CreateWsTokenLegacy {
         path: "/ws-tokens",
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
-        security: &[&[rt::Scheme::Hmac]],
+        security: &[&[rt::nexus::HMAC]],
         networks: &[],
     };
     call::methods!();
@@ -99,8 +99,8 @@ impl CreateWsToken {
         weight: Self::WEIGHT,
         bucket: Self::BUCKET,
         security: &[
-            &[rt::Scheme::Hmac],
-            &[rt::Scheme::Agent],
+            &[rt::nexus::HMAC],
+            &[rt::nexus::AGENT],
             &[rt::Scheme::Bearer("bearerAuth")],
         ],
         networks: &[],

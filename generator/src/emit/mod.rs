@@ -160,6 +160,13 @@ fn root(api: &Api, layout: Layout) -> String {
     ] {
         text += &format!("\n{docs}#[rustfmt::skip]\n{unused}{module};\n");
     }
+    if sockets::are_selected(api) {
+        text += "\nnexusgen_runtime::if_ws! {\n    #[rustfmt::skip]\n";
+        for line in unused.lines().chain(["pub mod ws;"]) {
+            text += &format!("    {line}\n");
+        }
+        text += "}\n";
+    }
     format!("{text}\n{reexport}pub use self::client::*;\n")
 }
 

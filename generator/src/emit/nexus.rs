@@ -19,9 +19,11 @@ pub(super) fn emit(api: &Api) -> (TokenStream, TokenStream) {
     let (metered, schemes) = (api.metered, super::operation::schemes(&api.schemes));
     let find = |role| api.runtime_calls.iter().find(|call| call.role == role);
     let optional = |value: Option<TokenStream>| value.map_or(quote!(None), |it| quote!(Some(#it)));
-    let [status, cancel, token, login, register] = [
+    let [status, cancel, socket, stream, token, login, register] = [
         Role::RateLimitStatus,
         Role::CancelOrder,
+        Role::Socket,
+        Role::Stream,
         Role::SocketToken,
         Role::Login,
         Role::RegisterAgent,
@@ -38,6 +40,8 @@ pub(super) fn emit(api: &Api) -> (TokenStream, TokenStream) {
                 rate_limit_status: #status,
                 cancel_order: #cancel,
                 batch: #batch,
+                socket: #socket,
+                stream: #stream,
                 socket_token: #token,
                 login: #login,
                 register_agent: #register,

@@ -12,6 +12,10 @@ pub enum Role {
     /// Sending waiting orders together.
     Batch,
     /// Opening `/ws`.
+    Socket,
+    /// Opening `/stream`.
+    Stream,
+    /// Minting a token for `/ws`.
     SocketToken,
     /// `sign_in`.
     Login,

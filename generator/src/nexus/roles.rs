@@ -11,6 +11,8 @@ pub(crate) fn role(method: Method, path: &str) -> Option<Role> {
         (Method::Get, "/account/rate-limit") => Role::RateLimitStatus,
         (Method::Delete, _) if is_order => Role::CancelOrder,
         (Method::Post, "/orders/batch") => Role::Batch,
+        (Method::Get, "/ws") => Role::Socket,
+        (Method::Get, "/stream") => Role::Stream,
         (Method::Post, "/ws/token") => Role::SocketToken,
         (Method::Post, "/auth/login") => Role::Login,
         (Method::Post, "/agents/register") => Role::RegisterAgent,

@@ -228,6 +228,11 @@ impl<R: Resource> Queue<R> {
         }
         let deferred = state.serve(now);
         drop(state);
+        self.follow_up(deferred);
+        result
+    }
+
+    fn follow_up(&self, deferred: Deferred) {
         deferred.wakers.into_iter().for_each(Waker::wake);
         for (at, runtime) in deferred.alarms {
             let state = Arc::downgrade(&self.0);
@@ -238,7 +243,6 @@ impl<R: Resource> Queue<R> {
                 }
             });
         }
-        result
     }
 
     /// Waits for a grant, or gives `None` at `deadline`. Dropping the future gives up the place and costs nothing.

@@ -40,6 +40,10 @@ pub struct Operations {
     pub cancel_order: Option<&'static Operation>,
     /// Places several orders at once.
     pub batch: Option<Batch>,
+    /// Opens `/ws`.
+    pub socket: Option<&'static Operation>,
+    /// Opens `/stream`.
+    pub stream: Option<&'static Operation>,
     /// Mints a token for `/ws`.
     pub socket_token: Option<&'static Operation>,
     /// Logs a wallet in.

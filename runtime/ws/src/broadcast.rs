@@ -5,12 +5,12 @@ use std::time::Duration;
 use tokio::time::Instant;
 use tokio_tungstenite::tungstenite::Utf8Bytes;
 
-use super::{
+use crate::{
     Json, StreamChannel,
     inbox::{Inbox, Item},
     session::Protocol,
 };
-use crate::{Error, ErrorKind};
+use nexusgen_nexus::client::{Error, ErrorKind};
 
 // The server reads nothing after the first message, so a pong cannot be counted on and only data proves life.
 /// Books come about once a second.
@@ -19,7 +19,7 @@ const PERIODIC_SILENCE: Duration = Duration::from_secs(8);
 const QUIET_SILENCE: Duration = Duration::from_secs(38);
 
 #[derive(Debug)]
-pub(super) struct Broadcast {
+pub(crate) struct Broadcast {
     subscribe: String,
     is_sent: bool,
     is_periodic: bool,

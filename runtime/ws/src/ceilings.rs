@@ -5,20 +5,17 @@ use std::sync::{
     atomic::{AtomicU32, Ordering::Relaxed},
 };
 
-use super::Channel;
-use crate::{Error, ErrorKind, Tier};
+use crate::Channel;
+use nexusgen_nexus::{SocketCounts, Tier, client::{Error, ErrorKind}};
 
 /// What an account holds on all of its `/ws` sockets. Clones share the counts.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Ceilings {
-    connections: Arc<AtomicU32>,
-    subscriptions: Arc<AtomicU32>,
-}
+pub(crate) struct Ceilings(pub SocketCounts);
 
 impl Ceilings {
-    pub(super) fn connection(&self, tier: Tier) -> Result<Slot, Error> {
+    pub(crate) fn connection(&self, tier: Tier) -> Result<Slot, Error> {
         let most = by_tier(tier, 5, 100);
-        Slot::take(&self.connections, most).ok_or_else(|| {
+        Slot::take(&self.0.connections, most).ok_or_else(|| {
             let why = format!(
                 "cannot open another socket: the {tier:?} tier allows {most}; subscribe on an open one, or close one"
             );
@@ -26,9 +23,9 @@ impl Ceilings {
         })
     }
 
-    pub(super) fn subscription(&self, tier: Tier, channel: &Channel) -> Result<Slot, Error> {
+    pub(crate) fn subscription(&self, tier: Tier, channel: &Channel) -> Result<Slot, Error> {
         let most = by_tier(tier, 50, 1_000);
-        Slot::take(&self.subscriptions, most).ok_or_else(|| {
+        Slot::take(&self.0.subscriptions, most).ok_or_else(|| {
             let why = format!(
                 "cannot subscribe to `{channel}`: the {tier:?} tier allows {most} subscriptions over all of an \
                  account's sockets; unsubscribe from one"
@@ -39,7 +36,7 @@ impl Ceilings {
 }
 
 /// The frames a second that one connection may keep up.
-pub(super) fn frame_rate(tier: Tier) -> u32 {
+pub(crate) fn frame_rate(tier: Tier) -> u32 {
     by_tier(tier, 10, 50)
 }
 
@@ -53,7 +50,7 @@ fn by_tier(tier: Tier, pro: u32, market_maker: u32) -> u32 {
 
 /// One place under a ceiling, given back when dropped.
 #[derive(Debug)]
-pub(super) struct Slot(Arc<AtomicU32>);
+pub(crate) struct Slot(Arc<AtomicU32>);
 
 impl Slot {
     fn take(count: &Arc<AtomicU32>, most: u32) -> Option<Self> {

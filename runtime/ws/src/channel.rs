@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use crate::{Error, ErrorKind};
+use nexusgen_nexus::client::{Error, ErrorKind};
 
 /// A channel of `/ws`. Those that name no market are the account's own.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -72,7 +72,7 @@ impl Channel {
         }
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         match self.market() {
             Some("*") => Err(Error::new(
                 ErrorKind::Invalid,
@@ -123,11 +123,11 @@ impl StreamChannel {
     }
 
     /// Whether the server sends on it even when nothing happens.
-    pub(super) fn is_periodic(&self) -> bool {
+    pub(crate) fn is_periodic(&self) -> bool {
         self.name == "book"
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         check_market(self.name, &self.market)
     }
 }

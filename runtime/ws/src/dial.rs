@@ -1,55 +1,28 @@
-//! Opens a connection through the engine's own HTTP client, so that its proxy and TLS settings apply.
+//! Opens a connection through the exchange's own HTTP client, so that its proxy and TLS settings apply.
 
 use std::time::SystemTime;
 
-use reqwest::{
-    StatusCode, Upgraded,
-    header::{self, HeaderMap, HeaderValue},
+use nexusgen_nexus::{
+    Exchange, Operations,
+    client::{
+        Error, ErrorKind, Operation, Outcome, Request, Secret, StatusCode,
+        limit::Ticket,
+        reqwest::{self, Upgraded, header::{self, HeaderMap, HeaderValue}},
+        send::{Pool, Refusal},
+    },
 };
 use serde::Deserialize;
 use tokio_tungstenite::tungstenite::handshake::{client::generate_key, derive_accept_key};
 
-use super::{ceilings, driver::Dial, redial::Attempt, session::lost};
-use crate::{
-    Bucket, Engine, Error, ErrorKind, Method, Operation, Outcome, Request, Response, Scheme,
-    error::Refusal, gate::Ticket, model::Secret, transport::Pool,
-};
+use crate::{ceilings, driver::Dial, redial::Attempt, session::lost};
 
-static MINT_TOKEN: Operation = Operation {
-    id: "createWsToken",
-    method: Method::Post,
-    path: "/ws/token",
-    weight: 1,
-    bucket: Bucket::Request,
-    security: &[
-        &[Scheme::Hmac],
-        &[Scheme::Agent],
-        &[Scheme::Bearer("bearerAuth")],
-    ],
-    networks: &[],
-};
-static WS: Operation = upgrade("connectWebSocket", "/ws");
-static STREAM: Operation = upgrade("connectStream", "/stream");
-
-const fn upgrade(id: &'static str, path: &'static str) -> Operation {
-    Operation {
-        id,
-        method: Method::Get,
-        path,
-        weight: 0,
-        bucket: Bucket::Ip,
-        security: &[],
-        networks: &[],
-    }
-}
-
-pub(super) enum Dialer {
-    Ws(Engine, Places),
-    Stream(Engine),
+pub(crate) enum Dialer {
+    Ws(Exchange, Places),
+    Stream(Exchange),
 }
 
 /// Where a socket's tokens stand in the line for budget.
-pub(super) struct Places {
+pub(crate) struct Places {
     /// As old as the socket. Behind a long queue of reads, a reconnect could outlast the grace period of
     /// cancel-on-disconnect.
     pub urgent: Ticket,
@@ -67,26 +40,30 @@ impl Dial for Dialer {
         } else {
             Pool::Main
         };
-        let (engine, operation, token) = match self {
-            Self::Ws(engine, places) => {
+        let (exchange, operation, token) = match self {
+            Self::Ws(exchange, places) => {
+                let socket = Operations::require(exchange.operations().socket, "opens `/ws`")?;
                 let ticket = if attempt.is_urgent {
                     places.urgent
                 } else {
                     *places.ordinary.get_or_insert_with(Ticket::next)
                 };
-                let token = mint_token(engine, ticket, pool).await;
+                let token = mint_token(exchange, ticket, pool).await;
                 if !token
                     .as_ref()
                     .is_err_and(|error| error.outcome() == Outcome::NeverSent)
                 {
                     places.ordinary = None;
                 }
-                (engine, &WS, Some(token?))
+                (&*exchange, socket, Some(token?))
             }
-            Self::Stream(engine) => (engine, &STREAM, None),
+            Self::Stream(exchange) => {
+                let stream = Operations::require(exchange.operations().stream, "opens `/stream`")?;
+                (&*exchange, stream, None)
+            }
         };
         let token = token.as_ref().map(Secret::expose);
-        handshake(engine, operation.path, token)
+        handshake(exchange, operation.path, token)
             .await
             .map_err(|error| error.during(operation))
     }
@@ -95,34 +72,30 @@ impl Dial for Dialer {
     fn is_permanent(&self, error: &Error) -> bool {
         match error.status() {
             Some(StatusCode::FORBIDDEN | StatusCode::UPGRADE_REQUIRED) => true,
-            Some(StatusCode::UNAUTHORIZED) => error
-                .operation()
-                .is_none_or(|operation| operation.id != WS.id),
+            Some(StatusCode::UNAUTHORIZED) => (error.operation()).is_none_or(|it: &Operation| !it.method.is_read()),
             _ => error.kind() == ErrorKind::Invalid,
         }
     }
 
     fn frame_rate(&self) -> u32 {
-        let (Self::Ws(engine, _) | Self::Stream(engine)) = self;
-        ceilings::frame_rate(engine.tier())
+        let (Self::Ws(exchange, _) | Self::Stream(exchange)) = self;
+        ceilings::frame_rate(exchange.tier())
     }
 }
 
-async fn mint_token(engine: &Engine, ticket: Ticket, pool: Pool) -> Result<Secret, Error> {
+async fn mint_token(exchange: &Exchange, ticket: Ticket, pool: Pool) -> Result<Secret, Error> {
     #[derive(Deserialize)]
     struct Minted {
         token: Secret,
     }
 
-    let reply = engine
-        .clone()
-        .execute_as(Request::new(&MINT_TOKEN), ticket, pool)
-        .await?;
+    let mint = Operations::require(exchange.operations().socket_token, "mints a token for `/ws`")?;
+    let reply = exchange.execute_as(Request::new(mint), ticket, pool).await?;
     match serde_json::from_slice::<Minted>(&reply.body) {
         Ok(minted) => Ok(minted.token),
         // Serde's message could quote the token.
         Err(_) => Err(Error::decode(
-            &MINT_TOKEN,
+            mint,
             reply,
             "it has no `token` string",
         )),
@@ -130,7 +103,7 @@ async fn mint_token(engine: &Engine, ticket: Ticket, pool: Pool) -> Result<Secre
 }
 
 /// The opening handshake of RFC 6455, section 4.1.
-async fn handshake(engine: &Engine, path: &str, token: Option<&str>) -> Result<Upgraded, Error> {
+async fn handshake(exchange: &Exchange, path: &str, token: Option<&str>) -> Result<Upgraded, Error> {
     let key = generate_key();
     let fields = [
         (header::CONNECTION, "Upgrade"),
@@ -146,9 +119,13 @@ async fn handshake(engine: &Engine, path: &str, token: Option<&str>) -> Result<U
         .extend_pairs(token.map(|token| ("token", token)))
         .finish();
 
-    let reply = engine.upgrade(path, &query, headers).await?;
+    let sender = exchange.sender();
+    let mut http = reqwest::Request::new(reqwest::Method::GET, sender.base().join(path, &query)?);
+    *http.headers_mut() = headers;
+    // No bucket meters an upgrade.
+    let reply = sender.send_once(http, Pool::Fresh).await?;
     if reply.status() != StatusCode::SWITCHING_PROTOCOLS {
-        return Err(refused(engine, reply, token).await);
+        return Err(refused(exchange, reply, token).await);
     }
     let accept = reply.headers().get(header::SEC_WEBSOCKET_ACCEPT);
     if accept.is_none_or(|accept| *accept != derive_accept_key(key.as_bytes())) {
@@ -163,18 +140,8 @@ async fn handshake(engine: &Engine, path: &str, token: Option<&str>) -> Result<U
     })
 }
 
-async fn refused(engine: &Engine, mut http: reqwest::Response, token: Option<&str>) -> Error {
-    let body = engine
-        .0
-        .transport
-        .read_body(&mut http)
-        .await
-        .unwrap_or_default();
-    let reply = Response {
-        status: http.status(),
-        headers: http.headers().clone(),
-        body,
-    };
+async fn refused(exchange: &Exchange, http: reqwest::Response, token: Option<&str>) -> Error {
+    let (reply, _) = exchange.sender().read(http).await;
     let now = SystemTime::now();
     let refusal = Refusal::read(&reply, now);
     let why = refusal.describe(&reply, token.into_iter(), now);
@@ -189,5 +156,5 @@ async fn refused(engine: &Engine, mut http: reqwest::Response, token: Option<&st
     };
     error
         .with_outcome(Outcome::Refused)
-        .with_reply(reply, refusal)
+        .with_reply(reply, refusal.code)
 }

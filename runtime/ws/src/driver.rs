@@ -21,13 +21,13 @@ use tokio::{
 use tokio_tungstenite::tungstenite;
 use tracing::Instrument;
 
-use super::{
+use crate::{
     inbox::Item,
     redial::Attempt,
     session::{Protocol, Session, lost},
     truncate::{Connection, connection},
 };
-use crate::{Error, retry::jitter};
+use nexusgen_nexus::client::{Error, limit::lock, send::jitter};
 
 /// Messages read before other tasks get a turn. A consumer on the same thread takes more than this in its own.
 const BATCH: usize = 100;
@@ -37,7 +37,7 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_REFUSALS: u32 = 5;
 
 /// Opens connections.
-pub(super) trait Dial: Send + 'static {
+pub(crate) trait Dial: Send + 'static {
     type Io: AsyncRead + AsyncWrite + Unpin + Send;
 
     /// Gives a stream that has been upgraded to WebSocket.
@@ -51,7 +51,7 @@ pub(super) trait Dial: Send + 'static {
 }
 
 /// The consumer's end of a driver. Dropping it closes the connection.
-pub(super) struct Handle<P: Protocol> {
+pub(crate) struct Handle<P: Protocol> {
     shared: Arc<Shared<P>>,
     task: JoinHandle<()>,
 }
@@ -70,7 +70,7 @@ struct State<P: Protocol> {
 
 impl<P: Protocol> Shared<P> {
     fn lock(&self) -> MutexGuard<'_, State<P>> {
-        crate::sync::lock(&self.state)
+        lock(&self.state)
     }
 
     fn end(&self) {

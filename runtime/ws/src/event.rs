@@ -4,8 +4,8 @@ use std::fmt::Debug;
 
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::{Channel, Json, inbox::Item};
-use crate::Error;
+use crate::{Channel, Json, inbox::Item};
+use nexusgen_nexus::client::Error;
 
 /// The API document's types for the payloads whose shape is known. A generated crate implements it.
 pub trait Payloads: Clone + Debug + 'static {
@@ -17,7 +17,7 @@ pub trait Payloads: Clone + Debug + 'static {
     type Liquidation: DeserializeOwned + Clone + Debug + Send;
 }
 
-/// Something that happened on a [`Socket`](super::Socket).
+/// Something that happened on a [`Socket`](crate::Socket).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Event<P: Payloads> {
@@ -64,7 +64,7 @@ pub struct Update<P: Payloads> {
     /// The channel.
     pub channel: Channel,
     /// The event's number in the channel. It rises, not always by one, until a [`GapCause::Restarted`].
-    /// Store it to [`resume`](super::Socket::resume) from here in another process.
+    /// Store it to [`resume`](crate::Socket::resume) from here in another process.
     pub seq: u64,
     /// What happened.
     pub payload: Payload<P>,
@@ -120,7 +120,7 @@ pub struct EngineStamp {
 
 /// An event while it waits for the consumer, who pays for decoding it. The driver thus stays quick and not generic.
 #[derive(Debug)]
-pub(super) enum Queued {
+pub(crate) enum Queued {
     Update {
         channel: Channel,
         seq: u64,
@@ -133,7 +133,7 @@ pub(super) enum Queued {
 }
 
 impl<P: Payloads> Event<P> {
-    pub(super) fn decode(item: Item<Queued>) -> Result<Self, Error> {
+    pub(crate) fn decode(item: Item<Queued>) -> Result<Self, Error> {
         Ok(match item {
             Item::Data(Queued::Update { channel, seq, json }) => Self::Update(Update {
                 payload: Payload::decode(&channel, &json),

@@ -8,11 +8,11 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-use super::Channel;
+use crate::Channel;
 
 /// Any frame from the server, borrowed from its text.
 #[derive(Default)]
-pub(super) struct Incoming<'a> {
+pub(crate) struct Incoming<'a> {
     pub op: Option<Op>,
     channel: Option<Text<'a>>,
     market: Option<Text<'a>>,
@@ -25,7 +25,7 @@ pub(super) struct Incoming<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Op {
+pub(crate) enum Op {
     Subscribe,
     Unsubscribe,
     Subscribed,
@@ -148,7 +148,7 @@ fn number(json: &RawValue) -> Option<u64> {
 }
 
 /// A `subscribe` or `unsubscribe`.
-pub(super) fn outgoing(op: Op, channel: &Channel, since: Option<u64>) -> String {
+pub(crate) fn outgoing(op: Op, channel: &Channel, since: Option<u64>) -> String {
     let mut frame = serde_json::json!({ "op": op, "channel": channel.name() });
     if let Some(market) = channel.market() {
         frame["market"] = market.into();

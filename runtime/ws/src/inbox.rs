@@ -4,16 +4,16 @@ use std::{collections::VecDeque, mem, time::Duration};
 
 use tokio::time::Instant;
 
-use crate::Error;
+use nexusgen_nexus::client::Error;
 
-pub(super) const MAX_ITEMS: usize = 8_192;
+pub(crate) const MAX_ITEMS: usize = 8_192;
 const MAX_BYTES: usize = 16 << 20;
 /// How long a full queue holds up reading, and so pongs. A consumer that is merely behind a burst loses nothing.
 const MAX_PAUSE: Duration = Duration::from_millis(500);
 
 /// What waits for the consumer.
 #[derive(Debug)]
-pub(super) enum Item<T> {
+pub(crate) enum Item<T> {
     Data(T),
     Disconnected(Error),
     Reconnected,
@@ -35,7 +35,7 @@ enum Flow {
 }
 
 #[derive(Debug)]
-pub(super) struct Inbox<T> {
+pub(crate) struct Inbox<T> {
     /// Each with the size of the frame that it keeps alive.
     items: VecDeque<(Item<T>, usize)>,
     bytes: usize,

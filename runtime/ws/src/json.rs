@@ -17,11 +17,11 @@ pub struct Json {
 }
 
 impl Json {
-    pub(super) fn new(frame: Utf8Bytes, start: usize) -> Self {
+    pub(crate) fn new(frame: Utf8Bytes, start: usize) -> Self {
         Self { frame, start }
     }
 
-    pub(super) fn whole(frame: Utf8Bytes) -> Self {
+    pub(crate) fn whole(frame: Utf8Bytes) -> Self {
         Self::new(frame, 0)
     }
 
@@ -42,7 +42,7 @@ impl Json {
     }
 
     /// The object inside `{"<tag>": {..}}`, or else all of it.
-    pub(super) fn without_tag(&self, tag: &str) -> Self {
+    pub(crate) fn without_tag(&self, tag: &str) -> Self {
         let inside = || {
             let key = self.frame[self.start..].strip_prefix('{')?.trim_start();
             let rest = key
@@ -58,7 +58,7 @@ impl Json {
     }
 
     /// The frame that this is a part of.
-    pub(super) fn frame(&self) -> &str {
+    pub(crate) fn frame(&self) -> &str {
         &self.frame
     }
 }

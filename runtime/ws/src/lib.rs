@@ -4,6 +4,9 @@
 //! follows public market data on `/stream`, which has no replay. Both keep to the server's ceilings, reconnect by
 //! themselves, and say so whenever an event is lost.
 
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
 // From the wire inwards: `dial` opens a connection, `truncate` bounds its messages and `driver` moves them. `session`
 // decides what to send and when to reconnect, with no I/O and no clock. `subscriptions` (`/ws`) and `broadcast`
 // (`/stream`) are its protocols.
@@ -14,7 +17,6 @@ mod dial;
 mod driver;
 mod event;
 mod frame;
-mod generated;
 mod inbox;
 mod json;
 mod market;
@@ -28,7 +30,6 @@ mod subscriptions;
 mod tests;
 mod truncate;
 
-pub(crate) use self::ceilings::Ceilings;
 pub use self::{
     channel::{Channel, StreamChannel},
     event::{EngineStamp, Event, GapCause, Payload, Payloads, Update},

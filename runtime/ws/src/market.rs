@@ -1,15 +1,11 @@
 //! What a `/stream` socket yields.
 
-use rust_decimal::Decimal;
 use serde::{Deserialize, Deserializer};
 
-use super::{Json, Payloads, inbox::Item};
-use crate::{
-    Error,
-    model::{AsString, support::Codec},
-};
+use crate::{Json, Payloads, inbox::Item};
+use nexusgen_nexus::client::{Decimal, Error, model::{AsString, support::Codec}};
 
-/// Something that happened on a [`MarketStream`](super::MarketStream).
+/// Something that happened on a [`MarketStream`](crate::MarketStream).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum MarketEvent<P: Payloads> {
@@ -46,7 +42,7 @@ pub enum MarketEvent<P: Payloads> {
     Unknown(Json),
 }
 
-/// Why events of a [`MarketStream`](super::MarketStream) are lost.
+/// Why events of a [`MarketStream`](crate::MarketStream) are lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MarketGap {
@@ -121,7 +117,7 @@ enum Kind {
 }
 
 impl<P: Payloads> MarketEvent<P> {
-    pub(super) fn decode(item: Item<Json>) -> Result<Self, Error> {
+    pub(crate) fn decode(item: Item<Json>) -> Result<Self, Error> {
         Ok(match item {
             Item::Data(frame) => Self::typed(&frame).unwrap_or(Self::Unknown(frame)),
             Item::Disconnected(cause) => Self::Disconnected(cause),

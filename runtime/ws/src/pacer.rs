@@ -12,7 +12,7 @@ const ANSWER_WITHIN: Duration = Duration::from_secs(1);
 /// A token bucket that, like the REST limiter, holds a frame's token until the answer comes and debits it then.
 /// Debiting on sending would let a delayed burst land on top of the frames that follow it.
 #[derive(Debug)]
-pub(super) struct Pacer {
+pub(crate) struct Pacer {
     per_frame: Duration,
     burst: u32,
     full_at: Instant,

@@ -23,7 +23,7 @@ const MAX_URGENT: u32 = 3;
 
 /// The next attempt to connect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Attempt {
+pub(crate) struct Attempt {
     pub at: Instant,
     pub timeout: Duration,
     /// Whether its token goes ahead of the calls that wait for budget.
@@ -46,14 +46,14 @@ impl Attempt {
 
 /// How a connection ended.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Ending {
+pub(crate) struct Ending {
     pub uptime: Duration,
     /// The server closed it with 1008: its frame ceiling is lower than the published one.
     pub flooded: bool,
 }
 
 #[derive(Debug)]
-pub(super) struct Redial {
+pub(crate) struct Redial {
     jitter: fn(Duration) -> Duration,
     last_attempt: Instant,
     /// Failed attempts and short connections since the last healthy one.

@@ -7,19 +7,19 @@ use std::time::Duration;
 use tokio::time::Instant;
 use tokio_tungstenite::tungstenite::{Message, Utf8Bytes, protocol::frame::coding::CloseCode};
 
-use super::{
+use crate::{
     inbox::{Inbox, Item},
     pacer::Pacer,
     redial::{Attempt, Ending, Redial},
     truncate::MAX_MESSAGE_BYTES,
 };
-use crate::{Error, ErrorKind};
+use nexusgen_nexus::client::{Error, ErrorKind};
 
 /// A connection that has been silent this long is pinged.
 const PING_AFTER: Duration = Duration::from_secs(2);
 
 /// What differs between `/ws` and `/stream`.
-pub(super) trait Protocol: Send + 'static {
+pub(crate) trait Protocol: Send + 'static {
     type Data: Send;
 
     /// How long after a ping a connection that is still silent counts as dead.
@@ -55,7 +55,7 @@ pub(super) trait Protocol: Send + 'static {
 }
 
 #[derive(Debug)]
-pub(super) struct Session<P: Protocol> {
+pub(crate) struct Session<P: Protocol> {
     pub protocol: P,
     inbox: Inbox<P::Data>,
     link: Option<Link>,
@@ -249,6 +249,6 @@ impl<P: Protocol> Session<P> {
 }
 
 /// Why a connection is over.
-pub(super) fn lost(why: impl std::fmt::Display) -> Error {
+pub(crate) fn lost(why: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Transport, why)
 }

@@ -6,19 +6,19 @@ use std::{
     marker::PhantomData,
     pin::Pin,
     task::{Context, Poll},
-    time::Duration,
 };
 
 use futures_core::Stream;
+use nexusgen_nexus::{Exchange, client::{Error, limit::Ticket}};
 
-use super::{
+use crate::{
     Channel, Event, MarketEvent, Payloads, StreamChannel,
     broadcast::Broadcast,
+    ceilings::Ceilings,
     dial::{Dialer, Places},
     driver::Handle,
     subscriptions::Subscriptions,
 };
-use crate::{Engine, Error, Request, gate::Ticket, nexus::RATE_LIMIT_STATUS};
 
 /// Market and account channels on `/ws`, resumed after every cut. Dropping it closes the connection.
 ///
@@ -27,7 +27,7 @@ use crate::{Engine, Error, Request, gate::Ticket, nexus::RATE_LIMIT_STATUS};
 #[must_use = "dropping a socket closes it"]
 pub struct Socket<P> {
     handle: Handle<Subscriptions>,
-    engine: Engine,
+    exchange: Exchange,
     payloads: PhantomData<fn() -> P>,
 }
 
@@ -40,46 +40,43 @@ pub struct MarketStream<P> {
     payloads: PhantomData<fn() -> P>,
 }
 
-impl Engine {
-    /// Opens `/ws` with payload types of your choice. A generated client's `connect_web_socket` calls this.
-    pub async fn open_socket<P: Payloads>(
-        &self,
+impl<P: Payloads> Socket<P> {
+    /// Opens `/ws`. A generated client's `connect_web_socket` calls this.
+    pub async fn open(
+        exchange: &Exchange,
         channels: impl IntoIterator<Item = Channel>,
-    ) -> Result<Socket<P>, Error> {
+    ) -> Result<Self, Error> {
         let (channels, ticket) = (Vec::from_iter(channels), Ticket::next());
         channels.iter().try_for_each(Channel::check)?;
-        // The ceilings depend on the tier, which this free call reports. If it fails, Pro's apply.
-        let status = Request {
-            max_wait: Some(Duration::ZERO),
-            ..Request::new(&RATE_LIMIT_STATUS)
-        };
-        _ = self.clone().execute(status).await;
+        // The ceilings depend on the tier. If it cannot be read, Pro's apply.
+        exchange.read_status().await;
 
-        let mut subscriptions = Subscriptions::new(self.0.sockets.clone(), self.tier())?;
+        let ceilings = Ceilings(exchange.socket_counts().clone());
+        let mut subscriptions = Subscriptions::new(ceilings, exchange.tier())?;
         for channel in channels {
-            subscriptions.subscribe(channel, self.tier())?;
+            subscriptions.subscribe(channel, exchange.tier())?;
         }
         let places = Places {
             urgent: ticket,
             ordinary: Some(ticket),
         };
-        let handle = Handle::connect(subscriptions, Dialer::Ws(self.clone(), places)).await?;
-        Ok(Socket {
-            handle,
-            engine: self.clone(),
+        Ok(Self {
+            handle: Handle::connect(subscriptions, Dialer::Ws(exchange.clone(), places)).await?,
+            exchange: exchange.clone(),
             payloads: PhantomData,
         })
     }
+}
 
-    /// Opens `/stream` with payload types of your choice. A generated client's `connect_stream` calls this.
-    pub async fn open_stream<P: Payloads>(
-        &self,
+impl<P: Payloads> MarketStream<P> {
+    /// Opens `/stream`. A generated client's `connect_stream` calls this.
+    pub async fn open(
+        exchange: &Exchange,
         channels: impl IntoIterator<Item = StreamChannel>,
-    ) -> Result<MarketStream<P>, Error> {
+    ) -> Result<Self, Error> {
         let broadcast = Broadcast::new(channels)?;
-        let handle = Handle::connect(broadcast, Dialer::Stream(self.clone())).await?;
-        Ok(MarketStream {
-            handle,
+        Ok(Self {
+            handle: Handle::connect(broadcast, Dialer::Stream(exchange.clone())).await?,
             payloads: PhantomData,
         })
     }
@@ -88,21 +85,21 @@ impl Engine {
 impl<P> Socket<P> {
     /// Adds a channel, connected or not. [`Event::Subscribed`] says when it is live. A repeat does nothing.
     ///
-    /// Fails with [`ErrorKind::Ceiling`](crate::ErrorKind::Ceiling) if the client's sockets already hold all the
+    /// Fails with [`ErrorKind::Ceiling`](nexusgen_nexus::client::ErrorKind::Ceiling) if the client's sockets already hold all the
     /// subscriptions that its tier allows.
     pub fn subscribe(&self, channel: Channel) -> Result<(), Error> {
-        let tier = self.engine.tier();
+        let tier = self.exchange.tier();
         self.handle
             .change(|subscriptions| subscriptions.subscribe(channel, tier))
     }
 
-    /// Adds a channel, starting with the event that follows the [`Update::seq`](super::Update::seq) that you stored.
+    /// Adds a channel, starting with the event that follows the [`Update::seq`](crate::Update::seq) that you stored.
     ///
     /// [`Event::Subscribed`] comes before the replay. If the server cannot replay from `seq`, an [`Event::Gap`] says
     /// so and the channel goes on from the present. Fails as [`Self::subscribe`] does, and also if the socket already
     /// follows the channel.
     pub fn resume(&self, channel: Channel, seq: u64) -> Result<(), Error> {
-        let tier = self.engine.tier();
+        let tier = self.exchange.tier();
         self.handle
             .change(|subscriptions| subscriptions.resume(channel, seq, tier))
     }

@@ -4,7 +4,7 @@ use std::{mem, time::Duration};
 
 use tokio::time::Instant;
 
-use super::{
+use crate::{
     Channel, GapCause,
     ceilings::Slot,
     frame::{self, Op},
@@ -14,7 +14,7 @@ use super::{
 const ACK_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Phase {
+pub(crate) enum Phase {
     /// A frame must be sent.
     Due,
     Sent {
@@ -28,7 +28,7 @@ pub(super) enum Phase {
 
 /// What the consumer is told when the channel is next live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Notice {
+pub(crate) enum Notice {
     Joined,
     /// Joined at the caller's own cursor.
     Resumed,
@@ -36,7 +36,7 @@ pub(super) enum Notice {
 }
 
 #[derive(Debug)]
-pub(super) struct Subscription {
+pub(crate) struct Subscription {
     pub channel: Channel,
     pub phase: Phase,
     /// Frames sent since the last answer.

@@ -5,16 +5,16 @@ use std::{collections::BTreeMap, time::Duration};
 use tokio::time::Instant;
 use tokio_tungstenite::tungstenite::Utf8Bytes;
 
-use super::{
-    Ceilings, Channel, GapCause, Json,
-    ceilings::Slot,
+use crate::{
+    Channel, GapCause, Json,
+    ceilings::{Ceilings, Slot},
     event::Queued,
     frame::{Incoming, Op},
     inbox::{Inbox, Item},
     session::Protocol,
     subscription::{Notice, Phase, Subscription},
 };
-use crate::{Error, ErrorKind, Outcome, Tier};
+use nexusgen_nexus::{Tier, client::{Error, ErrorKind, Outcome}};
 
 /// With the two seconds before the ping, a dead connection is found in half of cancel-on-disconnect's grace period.
 const PONG_TIMEOUT: Duration = Duration::from_secs(3);
@@ -24,7 +24,7 @@ const MAX_TRIES: u32 = 5;
 const MAX_TRIES_AT_CEILING: u32 = 2;
 
 #[derive(Debug)]
-pub(super) struct Subscriptions {
+pub(crate) struct Subscriptions {
     table: Table,
     /// The channels with a frame due or unanswered, longest waiting first, so that frequent cuts starve none.
     waiting: Vec<Channel>,

@@ -23,16 +23,16 @@ use tokio_tungstenite::{
 };
 
 /// The longest message that is delivered.
-pub(super) const MAX_MESSAGE_BYTES: usize = 4 << 20;
+pub(crate) const MAX_MESSAGE_BYTES: usize = 4 << 20;
 /// What is kept of a longer one. The extra byte shows that it was longer.
 const KEPT_BYTES: usize = MAX_MESSAGE_BYTES + 1;
 /// tungstenite zeroes this much before each read, so its default of 128 KiB would cost more than a lone frame does.
 const READ_BUFFER_BYTES: usize = 16 << 10;
 
-pub(super) type Connection<Io> = WebSocketStream<Truncate<Io>>;
+pub(crate) type Connection<Io> = WebSocketStream<Truncate<Io>>;
 
 /// Speaks WebSocket over an upgraded stream. Every data message comes as binary, of [`KEPT_BYTES`] at most.
-pub(super) async fn connection<Io: AsyncRead + AsyncWrite + Unpin>(io: Io) -> Connection<Io> {
+pub(crate) async fn connection<Io: AsyncRead + AsyncWrite + Unpin>(io: Io) -> Connection<Io> {
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER_BYTES)
         .max_write_buffer_size(MAX_MESSAGE_BYTES)
@@ -51,7 +51,7 @@ pub(super) async fn connection<Io: AsyncRead + AsyncWrite + Unpin>(io: Io) -> Co
 }
 
 /// A stream of frames whose headers are rewritten as they are read.
-pub(super) struct Truncate<Io> {
+pub(crate) struct Truncate<Io> {
     io: Io,
     buffer: Box<[u8]>,
     unread: Range<usize>,

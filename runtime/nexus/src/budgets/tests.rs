@@ -1,26 +1,95 @@
-//! Each rule of the limiter on its own, in virtual time.
+//! Each rule of the budgets on its own, in virtual time.
 
 mod learning;
+mod simulation;
+mod stalls;
+
+use std::time::SystemTime;
 
 use futures_util::future::{join, join_all};
-use reqwest::{StatusCode, header::HeaderMap};
+use nexusgen_client::{HeaderMap, Response, StatusCode, send::Refusal};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::*;
-use crate::gate::Ticket;
 
-pub(super) const NEXUS: Api = Api {
-    version: "0.8.1",
-    nexus: true,
-    metered: true,
-};
+fn settings(limits: &[(Bucket, u32)]) -> Settings {
+    Settings {
+        limits: limits.to_vec(),
+        // The default depends on the machine.
+        max_in_flight: Some(200),
+        ..Settings::new("")
+    }
+}
 
-pub(super) fn ms(millis: u64) -> Duration {
+fn budgets(settings: &Settings, sharing: Sharing<'_>) -> Budgets {
+    static KEYS: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
+    let key = KEYS.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+    Budgets::new(settings, (true, true), Some(key), sharing)
+}
+
+fn same_owner(other: &Budgets) -> Sharing<'_> {
+    Sharing {
+        owner: Some(other),
+        ..Sharing::default()
+    }
+}
+
+fn cost(bucket: Bucket, weight: u32) -> Cost {
+    let payer = match bucket {
+        Bucket::Ip | Bucket::Login => Payer::Anonymous,
+        _ => Payer::Key,
+    };
+    Cost {
+        bucket,
+        weight,
+        payer,
+    }
+}
+
+/// A call that has left.
+struct Sent<'a> {
+    budgets: &'a Budgets,
+    cost: Cost,
+    permits: Vec<Permit>,
+}
+
+impl<'a> Sent<'a> {
+    async fn within(budgets: &'a Budgets, cost: Cost, place: Place, max_wait: u64) -> Option<Self> {
+        let mut permits = budgets.admit(cost, place, Instant::now() + ms(max_wait)).await?;
+        permits.iter_mut().for_each(Permit::sent);
+        Some(Self {
+            budgets,
+            cost,
+            permits,
+        })
+    }
+
+    fn settle(self, status: StatusCode, headers: &HeaderMap) {
+        self.budgets.settle(self.cost, self.permits, status, headers);
+    }
+
+    /// Returns whether the pause will hold back the call's next attempt.
+    fn refuse(self, named: Option<Label>, pause: Duration, headers: &HeaderMap) -> bool {
+        let reply = Response {
+            status: StatusCode::TOO_MANY_REQUESTS,
+            headers: HeaderMap::from_iter([("retry-after".parse().unwrap(), pause.as_secs().into())]),
+            body: json!({"bucket": named.map(Label::as_str)}).to_string().into(),
+        };
+        let refusal = Refusal::read(&reply, SystemTime::now());
+        (self.budgets.throttle(self.cost, self.permits, &refusal, headers)).queued
+    }
+
+    fn refund(self) {
+        self.permits.into_iter().for_each(Permit::refund);
+    }
+}
+
+fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)
 }
 
-pub(super) fn headers(label: Option<&str>, limit: u32, remaining: u32) -> HeaderMap {
+fn headers(label: Option<&str>, limit: u32, remaining: u32) -> HeaderMap {
     let mut headers = HeaderMap::new();
     headers.insert("x-ratelimit-limit", limit.into());
     headers.insert("x-ratelimit-remaining", remaining.into());
@@ -32,46 +101,35 @@ pub(super) fn headers(label: Option<&str>, limit: u32, remaining: u32) -> Header
 
 /// A limiter on Pro figures, and a clock that starts with it.
 struct Rig {
-    limiter: Limiter,
+    limiter: Budgets,
     start: Instant,
 }
 
 impl Rig {
     fn new() -> Self {
-        Self::of(Limiter::new(NEXUS, &Limits::default(), None, None))
+        let rig = Self::untaught();
+        *lock(&rig.limiter.account.tier) = Some(Tier::Pro);
+        rig
     }
 
-    fn of(limiter: Limiter) -> Self {
+    /// One that has not heard whether its account has buckets of its own.
+    fn untaught() -> Self {
+        Self::of(budgets(&settings(&[]), Sharing::default()))
+    }
+
+    fn of(limiter: Budgets) -> Self {
         Self {
             limiter,
             start: Instant::now(),
         }
     }
 
-    async fn within(&self, bucket: Bucket, weight: u32, max_wait: u64) -> Option<Permit<'_>> {
-        let payer = if matches!(bucket, Bucket::Ip | Bucket::Login) {
-            Payer::Anonymous
-        } else {
-            Payer::Key
-        };
-        let cost = Cost {
-            bucket,
-            weight,
-            payer,
-        };
-        let place = Place {
-            rank: cost.rank(),
-            ticket: Ticket::next(),
-        };
-        let mut permit = self
-            .limiter
-            .admit(cost, place, Instant::now() + ms(max_wait))
-            .await?;
-        permit.send(Instant::now());
-        Some(permit)
+    async fn within(&self, bucket: Bucket, weight: u32, max_wait: u64) -> Option<Sent<'_>> {
+        let place = Place::last(Cost::rank(bucket, weight));
+        Sent::within(&self.limiter, cost(bucket, weight), place, max_wait).await
     }
 
-    async fn send(&self, bucket: Bucket, weight: u32) -> Permit<'_> {
+    async fn send(&self, bucket: Bucket, weight: u32) -> Sent<'_> {
         self.within(bucket, weight, 60_000).await.unwrap()
     }
 
@@ -85,7 +143,7 @@ impl Rig {
 
     fn status(&self, status: Value) {
         self.limiter.learn_status(
-            self.limiter.status_marks(),
+            self.limiter.checkpoints(),
             Some(status.to_string().as_bytes()),
         );
     }
@@ -115,15 +173,11 @@ async fn weight_in_flight_does_not_refill_until_it_is_answered() {
 
 #[tokio::test(start_paused = true)]
 async fn an_empty_paused_and_busy_order_bucket_delays_no_other() {
-    let rig = Rig::of(Limiter::new(
-        NEXUS,
-        &Limits {
-            max_in_flight: 2,
-            ..Limits::default()
-        },
-        None,
-        None,
-    ));
+    let two_in_flight = Settings {
+        max_in_flight: Some(2),
+        ..settings(&[])
+    };
+    let rig = Rig::of(budgets(&two_in_flight, Sharing::default()));
     let (refused, _stalled) = (
         rig.send(Bucket::Order, 10).await,
         rig.send(Bucket::Order, 1).await,
@@ -132,7 +186,7 @@ async fn an_empty_paused_and_busy_order_bucket_delays_no_other() {
         rig.within(Bucket::Order, 1, 0).await.is_none(),
         "two calls are in flight"
     );
-    assert!(refused.refuse(Some(LaneId::Order), ms(5_000), &HeaderMap::new()));
+    assert!(refused.refuse(Some(Label::Order), ms(5_000), &HeaderMap::new()));
     let left = join_all(Bucket::ALL.map(|bucket| rig.call(bucket, 1))).await;
     assert_eq!(left, [0, 5_000, 0, 0, 0]);
 }
@@ -208,26 +262,17 @@ async fn after_a_429_the_queue_drains_without_a_burst() {
 
 #[tokio::test(start_paused = true)]
 async fn the_users_limit_binds_below_the_servers_and_alone_paces_an_unmarked_api() {
-    let mut limits = Limits::default();
-    limits.ceilings[Bucket::Order as usize] = Some(10);
-    let rig = Rig::of(Limiter::new(
-        Api {
-            metered: false,
-            ..NEXUS
-        },
-        &limits,
-        None,
-        None,
-    ));
+    let limits = settings(&[(Bucket::Order, 10)]);
+    let rig = Rig::of(Budgets::new(&limits, (false, true), None, Sharing::default()));
     assert!(!rig.limiter.claim_status(Instant::now()));
     let left = join_all(
         [Bucket::Cancel, Bucket::Cancel, Bucket::Order, Bucket::Order]
             .map(|bucket| rig.call(bucket, 99)),
     )
     .await;
-    assert_eq!(left, [0, 0, 0, 1_000]);
+    assert_eq!(left, [0, 0, 0, 9_900], "each is charged its full 99");
 
-    let rig = Rig::of(Limiter::new(NEXUS, &limits, None, None));
+    let rig = Rig::of(budgets(&limits, Sharing::default()));
     rig.status(json!({"tier": "marketmaker", "limit": 2_000, "remaining": 2_000}));
     assert_eq!(rig.limits(), [2_000, 10, 2_000, 50, 5]);
 }
@@ -235,18 +280,19 @@ async fn the_users_limit_binds_below_the_servers_and_alone_paces_an_unmarked_api
 #[tokio::test(start_paused = true)]
 async fn clients_share_the_buckets_that_they_are_told_to() {
     for (owner, address, want) in [
-        (true, false, [50, 0]),
+        (true, false, [50, 20]),
         (false, true, [0, 20]),
         (false, false, [0, 0]),
     ] {
         let first = Rig::new();
         let sibling = Some(&first.limiter);
-        let second = Rig::of(Limiter::new(
-            NEXUS,
-            &Limits::default(),
-            sibling.filter(|_| owner),
-            sibling.filter(|_| address),
-        ));
+        let sharing = Sharing {
+            owner: sibling.filter(|_| owner),
+            address: sibling.filter(|_| address),
+            stores: None,
+        };
+        let second = Rig::of(budgets(&settings(&[]), sharing));
+        lock(&second.limiter.account.tier).get_or_insert_default();
         join(first.call(Bucket::Order, 99), first.call(Bucket::Ip, 99)).await;
         assert_eq!(
             join_all([second.call(Bucket::Order, 1), second.call(Bucket::Ip, 1)]).await,

@@ -17,7 +17,7 @@ use super::{
     driver::{Server, connect, next, read, write},
     *,
 };
-use crate::ws::{
+use crate::{
     MarketGap,
     driver::Handle,
     truncate::{MAX_MESSAGE_BYTES, connection},

@@ -3,7 +3,7 @@
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, frame::coding::CloseCode};
 
 use super::*;
-use crate::ws::{
+use crate::{
     MarketGap,
     redial::{Ending, Redial},
 };

@@ -1,7 +1,7 @@
 //! From frames to typed events.
 
 use super::*;
-use crate::ws::{BookLevel, EngineStamp, MarketGap, Payload, Update};
+use crate::{BookLevel, EngineStamp, MarketGap, Payload, Update};
 
 fn update(channel: Channel, frame: &str) -> Update<Types> {
     let mut rig = Rig::live(&[channel], 0);

@@ -12,13 +12,11 @@ use tokio_tungstenite::{WebSocketStream, tungstenite::protocol::Role};
 
 use super::*;
 use crate::{
-    ErrorKind,
-    ws::{
         driver::{Dial, Handle},
         inbox::MAX_ITEMS,
         redial::Attempt,
-    },
 };
+use nexusgen_nexus::client::ErrorKind;
 
 pub(super) type Connection = WebSocketStream<DuplexStream>;
 /// An attempt to connect, for the test to answer.

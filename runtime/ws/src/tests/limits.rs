@@ -1,7 +1,8 @@
 //! The ceilings on frames, subscriptions and connections.
 
 use super::*;
-use crate::{ErrorKind, ws::ceilings::frame_rate};
+use crate::ceilings::frame_rate;
+use nexusgen_nexus::client::ErrorKind;
 
 /// Subscribes to `count` channels, answers each after `delay`, and gives the time at which each frame left.
 fn departures(tier: Tier, count: usize, delay: u128) -> Vec<u128> {

@@ -1,7 +1,7 @@
 //! A consumer that falls behind.
 
 use super::*;
-use crate::ws::{MarketGap, inbox::MAX_ITEMS};
+use crate::{MarketGap, inbox::MAX_ITEMS};
 
 const FULL: u64 = MAX_ITEMS as u64;
 const FILLS: &Channel = &Channel::Fills;

@@ -51,24 +51,39 @@ async fn a_status_sets_each_limit() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn only_calls_that_can_wait_wait_for_the_first_status() {
+async fn before_the_first_status_one_call_goes_and_only_those_that_can_wait_wait() {
     for (answered_at, want) in [(300, 300), (9_000, 2_000)] {
-        let rig = Rig::new();
-        assert!(
-            rig.limiter.claim_status(Instant::now()) && !rig.limiter.claim_status(Instant::now())
-        );
+        let rig = Rig::untaught();
+        let claim = || rig.limiter.claim_status(Instant::now());
+        assert!(claim() && !claim());
+        let one_of_each = || join_all(Bucket::ALL.map(|bucket| rig.call(bucket, 1)));
+        assert_eq!(one_of_each().await, [0; 5]);
         assert!(rig.within(Bucket::Order, 1, 0).await.is_some());
         let fails = async {
             sleep(ms(answered_at)).await;
-            rig.limiter.learn_status(rig.limiter.status_marks(), None);
+            rig.limiter.learn_status(rig.limiter.checkpoints(), None);
         };
-        let (left, ()) = join(
-            join_all(Bucket::ALL.map(|bucket| rig.call(bucket, 1))),
-            fails,
-        )
-        .await;
-        assert_eq!(left, [want, want, 0, 0, 0]);
+        assert_eq!(join(one_of_each(), fails).await.0, [want, want, 0, 0, 0]);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_that_shares_an_owner_knows_its_tier() {
+    let first = Rig::untaught();
+    first.status(unlimited());
+    let second = Rig::of(budgets(&settings(&[]), same_owner(&first.limiter)));
+    assert_eq!(join_all([50, 1].map(|weight| second.call(Bucket::Order, weight))).await, [0, 20]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn clients_with_one_key_share_its_bucket_and_each_keeps_its_own_limit() {
+    let with_key = |limits, sharing| Rig::of(Budgets::new(&settings(limits), (true, true), Some(7), sharing));
+    let first = with_key(&[], Sharing::default());
+    first.status(json!({"tier": "marketmaker", "limit": 10, "remaining": 10}));
+    let second = with_key(&[(Bucket::Order, 3)], same_owner(&first.limiter));
+    first.call(Bucket::Request, 10).await;
+    assert_eq!(second.call(Bucket::Request, 1).await, 100);
+    assert_eq!([first.limits()[1], second.limits()[1]], [10, 3]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -175,9 +190,7 @@ async fn unlimited_calls_share_the_ip_bucket_with_cancels_first() {
 
 #[tokio::test(start_paused = true)]
 async fn the_users_limit_binds_on_the_unlimited_tier() {
-    let mut limits = Limits::default();
-    limits.ceilings[Bucket::Order as usize] = Some(25);
-    let rig = Rig::of(Limiter::new(NEXUS, &limits, None, None));
+    let rig = Rig::of(budgets(&settings(&[(Bucket::Order, 25)]), Sharing::default()));
     rig.status(unlimited());
     assert_eq!(
         join_all([25, 1].map(|weight| rig.call(Bucket::Order, weight))).await,
@@ -199,12 +212,7 @@ async fn a_bucket_that_an_earlier_process_emptied_refills_at_the_full_rate() {
 #[tokio::test(start_paused = true)]
 async fn keys_of_one_owner_keep_their_own_limits_on_an_older_gateway() {
     let old_key = Rig::new();
-    let new_key = Rig::of(Limiter::new(
-        NEXUS,
-        &Limits::default(),
-        Some(&old_key.limiter),
-        None,
-    ));
+    let new_key = Rig::of(budgets(&settings(&[]), same_owner(&old_key.limiter)));
     for (rig, limit) in [(&old_key, 20), (&new_key, 2_000)] {
         rig.status(json!({"tier": "marketmaker", "limit": limit, "remaining": limit}));
     }

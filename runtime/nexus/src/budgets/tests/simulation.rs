@@ -1,20 +1,9 @@
-//! The limiter against a model server, in virtual time, under seeded mixes of traffic and delay.
-
-#[cfg(feature = "redis")]
-mod fleet;
-
-use std::sync::Mutex;
+//! The budgets against a model server, in virtual time, under seeded mixes of traffic and delay.
 
 use fastrand::Rng;
-use reqwest::{StatusCode, header::HeaderMap};
-use serde_json::json;
-use tokio::time::{sleep, sleep_until};
+use tokio::time::sleep_until;
 
-use super::{
-    tests::{NEXUS, headers, ms},
-    *,
-};
-use crate::gate::Ticket;
+use super::*;
 
 /// The server's side of a bucket, kept as the time at which it is full again so that it shares no arithmetic with ours.
 struct ServerBucket {
@@ -63,34 +52,34 @@ const MARKET_MAKER: Account = Account {
 
 struct Server {
     account: Account,
-    buckets: [ServerBucket; LaneId::ALL.len()],
+    buckets: [ServerBucket; Label::ALL.len()],
     refusals: u32,
 }
 
 impl Server {
     /// The answer's headers, and the bucket that refused the call if one did.
-    fn meter(&mut self, bucket: Bucket, weight: u32) -> (HeaderMap, Option<LaneId>) {
-        let lanes: &[LaneId] = match bucket {
-            Bucket::Login => &[LaneId::Login],
-            _ if bucket == Bucket::Ip || self.account.tier == Tier::Unlimited => &[LaneId::Ip],
-            Bucket::Order => &[LaneId::Order],
-            Bucket::Cancel => &[LaneId::Cancel],
-            _ => &[LaneId::Key, LaneId::Owner],
+    fn meter(&mut self, bucket: Bucket, weight: u32) -> (HeaderMap, Option<Label>) {
+        let labels: &[Label] = match bucket {
+            Bucket::Login => &[Label::Login],
+            _ if bucket == Bucket::Ip || self.account.tier == Tier::Unlimited => &[Label::Ip],
+            Bucket::Order => &[Label::Order],
+            Bucket::Cancel => &[Label::Cancel],
+            _ => &[Label::Key, Label::Owner],
         };
-        let refused = lanes
+        let refused = labels
             .iter()
             .copied()
-            .find(|&lane| !self.buckets[lane as usize].take(weight));
+            .find(|&label| !self.buckets[label as usize].take(weight));
         self.refusals += u32::from(refused.is_some());
-        let lowest = lanes
+        let lowest = labels
             .iter()
             .copied()
-            .min_by_key(|&lane| self.buckets[lane as usize].remaining());
-        let lane = refused.or(lowest).unwrap();
-        let shown = &self.buckets[lane as usize];
+            .min_by_key(|&label| self.buckets[label as usize].remaining());
+        let label = refused.or(lowest).unwrap();
+        let shown = &self.buckets[label as usize];
         (
             headers(
-                self.account.labels.then_some(lane.label()),
+                self.account.labels.then_some(label.as_str()),
                 shown.limit,
                 shown.remaining(),
             ),
@@ -99,14 +88,14 @@ impl Server {
     }
 
     fn status(&self) -> String {
-        let figures = |lane: LaneId| {
-            let bucket = &self.buckets[lane as usize];
+        let figures = |label: Label| {
+            let bucket = &self.buckets[label as usize];
             (
-                lane.label().to_owned(),
+                label.as_str().to_owned(),
                 json!({"limit": bucket.limit, "remaining": bucket.remaining()}),
             )
         };
-        let listed = LaneId::ACCOUNT
+        let listed = Label::ACCOUNT
             .into_iter()
             .filter(|_| self.account.tier != Tier::Unlimited);
         let buckets = serde_json::Map::from_iter(listed.map(figures));
@@ -126,11 +115,11 @@ struct World {
 
 impl World {
     fn new(account: Account, seed: u64) -> Self {
-        let buckets = LaneId::ALL.map(|lane| ServerBucket {
-            limit: if lane == LaneId::Key {
+        let buckets = Label::ALL.map(|label| ServerBucket {
+            limit: if label == Label::Key {
                 account.key_limit
             } else {
-                account.tier.limit(lane.bucket())
+                account.tier.limit(label.bucket())
             },
             full_at: Instant::now(),
         });
@@ -169,19 +158,19 @@ impl World {
 #[derive(Clone)]
 struct Client {
     world: Arc<World>,
-    limiter: Arc<Limiter>,
+    limiter: Arc<Budgets>,
 }
 
 impl Client {
     fn new(world: &Arc<World>) -> Self {
         Self {
             world: world.clone(),
-            limiter: Arc::new(Limiter::new(NEXUS, &Limits::default(), None, None)),
+            limiter: Arc::new(budgets(&settings(&[]), Sharing::default())),
         }
     }
 
     async fn read_status(self) {
-        let marks = self.limiter.status_marks();
+        let marks = self.limiter.checkpoints();
         sleep(ms(self.world.one_way_ms.1)).await;
         let status = self.world.server.lock().unwrap().status();
         sleep(ms(self.world.one_way_ms.0)).await;
@@ -191,38 +180,20 @@ impl Client {
     /// Starts a call at `at` and repeats it until it is accepted.
     fn call(&self, at: Instant, bucket: Bucket, weight: u32) -> tokio::task::JoinHandle<()> {
         let client = self.clone();
-        let payer = if matches!(bucket, Bucket::Ip | Bucket::Login) {
-            Payer::Anonymous
-        } else {
-            Payer::Key
-        };
-        let cost = Cost {
-            bucket,
-            weight,
-            payer,
-        };
+        let cost = cost(bucket, weight);
         tokio::spawn(async move {
             sleep_until(at).await;
-            if payer == Payer::Key && client.limiter.claim_status(Instant::now()) {
+            if cost.payer == Payer::Key && client.limiter.claim_status(Instant::now()) {
                 tokio::spawn(client.clone().read_status());
             }
-            let place = Place {
-                rank: cost.rank(),
-                ticket: Ticket::next(),
-            };
+            let place = Place::last(Cost::rank(bucket, weight));
             while !client.attempt(cost, place).await {}
         })
     }
 
     async fn attempt(&self, cost: Cost, place: Place) -> bool {
-        let mut permit = self
-            .limiter
-            .admit(cost, place, Instant::now() + ms(3_600_000))
-            .await;
-        permit
-            .as_mut()
-            .expect("no call starves")
-            .send(Instant::now());
+        let sent = Sent::within(&self.limiter, cost, place, 3_600_000).await;
+        let mut permit = Some(sent.expect("no call starves"));
         if let Some(permit) = permit.take_if(|_| self.world.debit_at_send) {
             permit.settle(StatusCode::OK, &HeaderMap::new());
         }
@@ -256,8 +227,8 @@ async fn volley(clients: &[Client], bucket: Bucket, weight: u32, calls: usize) -
     start.elapsed().as_secs_f64()
 }
 
-/// Runs one random mix for a sole client, and returns its refusals.
-async fn random_mix(seed: u64, debit_at_send: bool) -> u32 {
+/// Runs one random mix for a sole client, and returns its refusals, or `None` if stalls went past what the guarantee covers.
+async fn random_mix(seed: u64, debit_at_send: bool) -> Option<u32> {
     let mut rng = Rng::with_seed(seed);
     let accounts = [
         PRO,
@@ -298,9 +269,10 @@ async fn random_mix(seed: u64, debit_at_send: bool) -> u32 {
     let client = Client::new(&world);
     let mut at = Instant::now();
     let bursts = Vec::from_iter((0..rng.u32(1..6)).map(|_| rng.choice(Bucket::ALL).unwrap()));
-    // The one documented exception: a cancel does not wait to learn that its tier has no cancel bucket.
+    // The one documented exception: until it is known that the tier has no cancel bucket, a cancel does not wait for ip's.
     if account.tier == Tier::Unlimited && bursts.contains(&Bucket::Cancel) {
         client.call(at, Bucket::Request, 1).await.unwrap();
+        sleep(ms(1_000)).await;
     }
     let mut calls = Vec::new();
     for bucket in bursts {
@@ -309,23 +281,33 @@ async fn random_mix(seed: u64, debit_at_send: bool) -> u32 {
         calls.extend((0..rng.u32(1..50)).map(|_| client.call(at, bucket, rng.u32(1..=heaviest))));
         at += ms(rng.choice([0, 30, 900, 2_500]).unwrap());
     }
+    let is_past_the_bound = || {
+        let mut snapshots = Bucket::ALL.into_iter().map(|it| client.limiter.snapshot(it));
+        snapshots.any(|snapshot| snapshot.presumed_arrived > 0)
+    };
     for call in calls {
         call.await.unwrap();
         let contested = Bucket::ALL
             .into_iter()
             .find(|&bucket| client.limiter.snapshot(bucket).contested);
         assert!(
-            debit_at_send || contested.is_none(),
+            debit_at_send || contested.is_none() || is_past_the_bound(),
             "seed {seed}, {account:?}: {contested:?} slowed down for nobody"
         );
     }
-    world.refusals()
+    assert!(stalls > 0.0 || !is_past_the_bound(), "seed {seed}");
+    (!is_past_the_bound()).then(|| world.refusals())
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_sole_client_is_never_refused() {
-    for seed in 0..1_000 {
-        assert_eq!(random_mix(seed, false).await, 0, "seed {seed}");
+    let (mut seeds, mut covered) = (0.., 0);
+    while covered < 1_000 {
+        let seed = seeds.next().unwrap();
+        if let Some(refusals) = random_mix(seed, false).await {
+            assert_eq!(refusals, 0, "seed {seed}");
+            covered += 1;
+        }
     }
 }
 
@@ -333,7 +315,7 @@ async fn a_sole_client_is_never_refused() {
 async fn the_same_mixes_refuse_a_limiter_that_debits_at_send() {
     let mut refused_mixes = 0;
     for seed in 0..100 {
-        refused_mixes += u32::from(random_mix(seed, true).await > 0);
+        refused_mixes += u32::from(random_mix(seed, true).await > Some(0));
     }
     assert!(refused_mixes > 50, "{refused_mixes} of 100");
 }
@@ -391,7 +373,7 @@ async fn a_client_yields_to_a_steady_spender_and_recovers_when_it_stops() {
         let world = world.clone();
         async move {
             for _ in 0..10_000 {
-                world.server.lock().unwrap().buckets[LaneId::Order as usize].take(1);
+                world.server.lock().unwrap().buckets[Label::Order as usize].take(1);
                 sleep(ms(100)).await;
             }
         }

@@ -16,13 +16,13 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use tokio_tungstenite::tungstenite::Message;
 
-use super::{
-    Ceilings, Channel, Event, MarketEvent, Payloads, StreamChannel,
+use crate::{
+    ceilings::Ceilings, Channel, Event, MarketEvent, Payloads, StreamChannel,
     broadcast::Broadcast,
     session::{Protocol, Session, lost},
     subscriptions::Subscriptions,
 };
-use crate::{Error, Tier};
+use nexusgen_nexus::{Tier, client::{Error}};
 
 #[derive(Clone, Debug)]
 enum Types {}
