@@ -12,7 +12,10 @@ fn main() -> io::Result<()> {
     let own = ["Cargo.toml", "build.rs", "src"].map(|name| (name.to_owned(), root.join(name)));
     code += &table("GENERATOR", &own)?;
     if env::var_os("CARGO_FEATURE_CLI").is_some() {
-        code += &table("SPECS", &[("specs".to_owned(), follow(bundled.join("specs")))])?;
+        code += &table(
+            "SPECS",
+            &[("specs".to_owned(), follow(bundled.join("specs")))],
+        )?;
         let limits = follow(bundled.join("runtime-nexus-src")).join("limits.rs");
         println!("cargo::rustc-env=NEXUS_LIMITS={}", limits.display());
     }
@@ -33,7 +36,8 @@ fn runtime(bundled: &Path) -> io::Result<Vec<(String, PathBuf)>> {
         let Some(stem) = link.strip_suffix(".toml") else {
             continue;
         };
-        let folder = (stem.strip_prefix("runtime-")).map_or(String::new(), |name| format!("{name}/"));
+        let folder =
+            (stem.strip_prefix("runtime-")).map_or(String::new(), |name| format!("{name}/"));
         entries.push((format!("{folder}Cargo.toml"), follow(bundled.join(&link))));
         let sources = follow(bundled.join(format!("{stem}-src")));
         entries.push((format!("{folder}src"), sources));

@@ -5,7 +5,7 @@
 #![cfg(feature = "wallet")]
 
 use k256::ecdsa::{RecoveryId, VerifyingKey};
-use nexusgen_runtime::*;
+use nexusgen_runtime::{nexus::Credentials, *};
 use serde_json::Value;
 use sha3::{Digest, Keccak256};
 
@@ -233,7 +233,7 @@ async fn a_second_library_recovers_the_agent_from_random_requests() {
         };
         let headers = agent_headers(&key, &request, timestamp, nonce).await;
         let body_hash =
-            const_hex::encode(k256::sha2::Sha256::digest(&body));
+            const_hex::encode(<k256::sha2::Sha256 as k256::sha2::Digest>::digest(&body));
         let canonical = format!(
             "{}\n{path}\n{query}\n{body_hash}\n{timestamp}\n{nonce}",
             method.as_str()
@@ -388,4 +388,60 @@ fn no_key_is_echoed_or_shown() {
     ];
     let shown = format!("{wallet:?} {:?}", others.map(Result::unwrap));
     assert!(!shown.contains(&KEY[..8]), "{shown}");
+}
+
+#[test]
+fn a_registration_that_accepts_the_terms_matches_its_vectors() {
+    use nexus::sign::wallet::{Deployment, Registration};
+
+    for vector in vectors("register_agent_with_terms") {
+        let deployment = Deployment {
+            network: vector.text("network"),
+            chain_id: vector.number("chain_id"),
+        };
+        let digest = deployment.registration_digest(Registration {
+            agent: vector.address("agent").into(),
+            expires_at: vector.number("expires_at"),
+            nonce: vector.number("nonce"),
+            terms_version: Some(vector.number("terms_version") as u32),
+        });
+        assert_eq!(
+            const_hex::encode_prefixed(digest),
+            vector.text("expected/digest")
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_wallet_signs_any_typed_message() {
+    use nexus::prelude::alloy_sol_types::{self, sol};
+
+    sol! {
+        #![sol(alloy_sol_types = alloy_sol_types)]
+        struct WithdrawIntent { uint256 amount; address asset; uint64 nonce; }
+    }
+    let wallet = Wallet::from_hex(KEY).unwrap();
+    let intent = WithdrawIntent {
+        amount: 5.try_into().unwrap(),
+        asset: [0xcc; 20].into(),
+        nonce: 9,
+    };
+    let signature = wallet.sign_typed_data(&intent, &wallet.domain()).await;
+
+    let hash = |parts: &[&[u8]]| Keccak256::digest(parts.concat()).to_vec();
+    let word = |bytes: &[u8]| [&[0; 32][bytes.len()..], bytes].concat();
+    let domain = hash(&[
+        &hash(&[b"EIP712Domain(string name,string version,uint256 chainId)"]),
+        &hash(&[b"Nexus Exchange"]),
+        &hash(&[b"1"]),
+        &word(&20_056u32.to_be_bytes()),
+    ]);
+    let message = hash(&[
+        &hash(&[b"WithdrawIntent(uint256 amount,address asset,uint64 nonce)"]),
+        &word(&[5]),
+        &word(&[0xcc; 20]),
+        &word(&[9]),
+    ]);
+    let digest = hash(&[b"\x19\x01", &domain, &message]);
+    assert_eq!(recover(&digest, &signature.unwrap()), wallet.address());
 }

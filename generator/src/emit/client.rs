@@ -17,7 +17,11 @@ pub(super) fn emit(api: &Api) -> TokenStream {
         docs(&api.docs),
     ]);
     let (prelude, engine, (builder, targets)) = match api.nexus {
-        true => (quote!(nexus::prelude), quote!(rt::nexus::Exchange), super::nexus::emit(api)),
+        true => (
+            quote!(nexus::prelude),
+            quote!(rt::nexus::Exchange),
+            super::nexus::emit(api),
+        ),
         false => (quote!(prelude), quote!(rt::Engine), for_base_url(api)),
     };
     quote! {

@@ -131,4 +131,3 @@ fn networks(networks: &[Network]) -> TokenStream {
         }
     }
 }
-

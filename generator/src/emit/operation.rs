@@ -7,7 +7,7 @@ use super::argument::FileContext;
 use super::print::{code, doc, paragraphs};
 use super::summary::summary;
 use super::{reply, request};
-use crate::ir::{Cost, Method, Formula, Operation, Operator, Scheme, SchemeKind, Term};
+use crate::ir::{Cost, Formula, Method, Operation, Operator, Scheme, SchemeKind, Term};
 use crate::names::{ident, pascal};
 
 pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStream {

@@ -83,7 +83,9 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         .collect();
     let runtime_calls = lowerer.runtime_calls(&operations, left_out);
     let securities = operations.iter().map(|operation| &operation.security);
-    let taken = (securities.chain(runtime_calls.iter().map(|call| &call.security))).flatten().flatten();
+    let taken = (securities.chain(runtime_calls.iter().map(|call| &call.security)))
+        .flatten()
+        .flatten();
     let schemes: IndexSet<Scheme> = lowerer.schemes.usable().chain(taken.cloned()).collect();
     let types = lowerer.schemas.finish(diagnostics);
 

@@ -119,7 +119,10 @@ impl<'a> Lowerer<'a, '_> {
             })
         });
         let left_out = left_out.into_iter().filter_map(|named| {
-            let (found, role) = (&named.found, vendor.role(named.found.method, named.found.path)?);
+            let (found, role) = (
+                &named.found,
+                vendor.role(named.found.method, named.found.path)?,
+            );
             let security = self.security(&found.node);
             Some(RuntimeCall {
                 role,

@@ -58,17 +58,30 @@ fn without_tests(source: &str) -> String {
 /// The manifest without the tests and programs, whose dependencies the copy does not have.
 fn library_manifest(original: &str, client: &str) -> String {
     let mut manifest: Table = original.parse().expect("Cargo has read this manifest");
-    manifest.retain(|section, _| matches!(section, "package" | "features" | "dependencies" | "target"));
-    let package = package_name(manifest["package"]["name"].as_str().unwrap_or_default(), client);
-    for (name, dependency) in manifest["dependencies"].as_table_mut().into_iter().flatten() {
-        if let Some(dependency) = dependency.as_table_mut().filter(|it| it.contains_key("path")) {
+    manifest
+        .retain(|section, _| matches!(section, "package" | "features" | "dependencies" | "target"));
+    let package = package_name(
+        manifest["package"]["name"].as_str().unwrap_or_default(),
+        client,
+    );
+    for (name, dependency) in manifest["dependencies"]
+        .as_table_mut()
+        .into_iter()
+        .flatten()
+    {
+        if let Some(dependency) = dependency
+            .as_table_mut()
+            .filter(|it| it.contains_key("path"))
+        {
             dependency.remove("version");
             dependency.insert("package".to_owned(), package_name(name, client).into());
         }
     }
     // The generator's default feature is its command.
     if package == "nexusgen" {
-        manifest["features"].as_table_mut().map(|it| it.remove("default"));
+        manifest["features"]
+            .as_table_mut()
+            .map(|it| it.remove("default"));
     }
     if let Some(package) = manifest["package"].as_table_mut() {
         package.retain(|key, _| {

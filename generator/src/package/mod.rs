@@ -101,7 +101,8 @@ pub(crate) fn complete(
 
 /// Adds the runtime's crates that the client can use, and returns the dependency on them.
 fn copy_runtime(files: &mut Files, client: &str, api: &Api) -> Table {
-    let is_general = |path: &str| bundled::GENERAL.contains(&path.split('/').next().unwrap_or(path));
+    let is_general =
+        |path: &str| bundled::GENERAL.contains(&path.split('/').next().unwrap_or(path));
     let usable = (bundled::RUNTIME.iter()).filter(|(path, _)| api.nexus || is_general(path));
     (files.contents).extend(bundled::copy(usable, "runtime", client));
     let (package, path) = match api.nexus {

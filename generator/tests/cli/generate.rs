@@ -14,7 +14,7 @@ fn a_document_alone_gives_a_named_crate_with_its_own_runtime() {
     assert!(!run.stdout.contains('\x1b'));
 
     let manifest: toml::Table = project.read("nexus-client/Cargo.toml").parse().unwrap();
-    let want = toml::toml! { nexusgen-runtime = { package = "nexus-client-runtime", path = "runtime", features = ["nexus"] } };
+    let want = toml::toml! { nexusgen-runtime = { package = "nexus-client-runtime", path = "runtime", default-features = false, features = ["nexus"] } };
     assert_eq!(manifest["dependencies"], want.into());
     assert!(
         project
@@ -34,7 +34,7 @@ fn a_title_stays_text_in_the_manifest() {
     let manifest: toml::Table = project.read("out/Cargo.toml").parse().unwrap();
     assert_eq!(
         manifest.keys().collect::<Vec<_>>(),
-        ["package", "dependencies"]
+        ["package", "features", "dependencies"]
     );
     assert_eq!(
         manifest["package"]["name"].as_str(),

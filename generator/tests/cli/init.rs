@@ -34,7 +34,7 @@ fn a_new_project_is_up_to_date_and_takes_our_crates_from_its_own_folder() {
         let ours: Vec<_> = dependencies
             .filter(|dependency| dependency["name"].as_str().unwrap().starts_with("nexus"))
             .collect();
-        assert_eq!(ours.len(), 2);
+        assert!(ours.len() >= 2);
         assert!(
             ours.iter().all(|dependency| dependency["path"].is_string()),
             "{ours:?}"

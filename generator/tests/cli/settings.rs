@@ -81,7 +81,7 @@ name = "bot"
     }
     let manifest: toml::Table = project.read("out/Cargo.toml").parse().unwrap();
     let dependencies = toml::toml! {
-        nexusgen-runtime = { git = "file:///nexusgen", tag = "v1", features = ["nexus"] }
+        nexusgen-runtime = { git = "file:///nexusgen", tag = "v1", default-features = false, features = ["nexus"] }
         chrono = { version = "0.4", features = ["serde"] }
     };
     assert_eq!(manifest["dependencies"], dependencies.into());

@@ -111,10 +111,10 @@ impl Limiter {
     /// Holds calls back while the limit is a guess: until [`Self::stop_awaiting_limit`], `until`, or half of a call's
     /// own wait. It does nothing once a call has left.
     ///
-    /// The first call still goes at once, since a full bucket of any size takes it. In a [`Store`] it waits too,
-    /// because other processes have first calls of their own.
-    pub fn await_limit(&self, until: Instant) {
-        let lets_one_go = self.0.store.is_none();
+    /// With `lets_one_go` the first call still leaves at once, since a full bucket of any size takes it. In a [`Store`]
+    /// it never does, because other processes have first calls of their own.
+    pub fn await_limit(&self, until: Instant, lets_one_go: bool) {
+        let lets_one_go = lets_one_go && self.0.store.is_none();
         (self.0.queue).update(|budget, _| budget.await_limit(until, lets_one_go));
     }
 

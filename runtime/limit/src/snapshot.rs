@@ -37,7 +37,7 @@ impl Snapshot {
             available: lower(self.available, other.available),
             waiting: self.waiting + other.waiting,
             refusals: self.refusals + other.refusals,
-            presumed_arrived: self.presumed_arrived + other.presumed_arrived,
+            presumed_arrived: self.presumed_arrived.max(other.presumed_arrived),
             paused_for: self.paused_for.max(other.paused_for),
             contested: self.contested || other.contested,
             fleet: self.fleet.or(other.fleet),

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    self, AsNumber, AsString, Decimal, DecimalString, JsonValue, Maybe, Present, Secret,
+    self as model, AsNumber, AsString, Decimal, DecimalString, JsonValue, Maybe, Present, Secret,
 };
 
 #[derive(Debug, PartialEq)]

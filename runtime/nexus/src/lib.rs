@@ -29,7 +29,10 @@ mod route;
 mod signing_key;
 mod tier;
 mod trading;
-#[cfg_attr(not(feature = "agent"), expect(dead_code, reason = "only secp256k1 keys take turns"))]
+#[cfg_attr(
+    not(feature = "agent"),
+    expect(dead_code, reason = "only secp256k1 keys take turns")
+)]
 mod turns;
 #[cfg(feature = "wallet")]
 mod wallet;

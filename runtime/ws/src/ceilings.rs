@@ -6,7 +6,10 @@ use std::sync::{
 };
 
 use crate::Channel;
-use nexusgen_nexus::{SocketCounts, Tier, client::{Error, ErrorKind}};
+use nexusgen_nexus::{
+    SocketCounts, Tier,
+    client::{Error, ErrorKind},
+};
 
 /// What an account holds on all of its `/ws` sockets. Clones share the counts.
 #[derive(Clone, Debug, Default)]

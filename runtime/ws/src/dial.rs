@@ -7,7 +7,10 @@ use nexusgen_nexus::{
     client::{
         Error, ErrorKind, Operation, Outcome, Request, Secret, StatusCode,
         limit::Ticket,
-        reqwest::{self, Upgraded, header::{self, HeaderMap, HeaderValue}},
+        reqwest::{
+            self, Upgraded,
+            header::{self, HeaderMap, HeaderValue},
+        },
         send::{Pool, Refusal},
     },
 };
@@ -72,7 +75,9 @@ impl Dial for Dialer {
     fn is_permanent(&self, error: &Error) -> bool {
         match error.status() {
             Some(StatusCode::FORBIDDEN | StatusCode::UPGRADE_REQUIRED) => true,
-            Some(StatusCode::UNAUTHORIZED) => (error.operation()).is_none_or(|it: &Operation| !it.method.is_read()),
+            Some(StatusCode::UNAUTHORIZED) => {
+                (error.operation()).is_none_or(|it: &Operation| !it.method.is_read())
+            }
             _ => error.kind() == ErrorKind::Invalid,
         }
     }
@@ -89,21 +94,26 @@ async fn mint_token(exchange: &Exchange, ticket: Ticket, pool: Pool) -> Result<S
         token: Secret,
     }
 
-    let mint = Operations::require(exchange.operations().socket_token, "mints a token for `/ws`")?;
-    let reply = exchange.execute_as(Request::new(mint), ticket, pool).await?;
+    let mint = Operations::require(
+        exchange.operations().socket_token,
+        "mints a token for `/ws`",
+    )?;
+    let reply = exchange
+        .execute_as(Request::new(mint), ticket, pool)
+        .await?;
     match serde_json::from_slice::<Minted>(&reply.body) {
         Ok(minted) => Ok(minted.token),
         // Serde's message could quote the token.
-        Err(_) => Err(Error::decode(
-            mint,
-            reply,
-            "it has no `token` string",
-        )),
+        Err(_) => Err(Error::decode(mint, reply, "it has no `token` string")),
     }
 }
 
 /// The opening handshake of RFC 6455, section 4.1.
-async fn handshake(exchange: &Exchange, path: &str, token: Option<&str>) -> Result<Upgraded, Error> {
+async fn handshake(
+    exchange: &Exchange,
+    path: &str,
+    token: Option<&str>,
+) -> Result<Upgraded, Error> {
     let key = generate_key();
     let fields = [
         (header::CONNECTION, "Upgrade"),

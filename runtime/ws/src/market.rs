@@ -3,7 +3,10 @@
 use serde::{Deserialize, Deserializer};
 
 use crate::{Json, Payloads, inbox::Item};
-use nexusgen_nexus::client::{Decimal, Error, model::{AsString, support::Codec}};
+use nexusgen_nexus::client::{
+    Decimal, Error,
+    model::{AsString, support::Codec},
+};
 
 /// Something that happened on a [`MarketStream`](crate::MarketStream).
 #[derive(Clone, Debug)]

@@ -9,7 +9,10 @@ use std::{
 };
 
 use futures_core::Stream;
-use nexusgen_nexus::{Exchange, client::{Error, limit::Ticket}};
+use nexusgen_nexus::{
+    Exchange,
+    client::{Error, limit::Ticket},
+};
 
 use crate::{
     Channel, Event, MarketEvent, Payloads, StreamChannel,

@@ -14,7 +14,10 @@ use crate::{
     session::Protocol,
     subscription::{Notice, Phase, Subscription},
 };
-use nexusgen_nexus::{Tier, client::{Error, ErrorKind, Outcome}};
+use nexusgen_nexus::{
+    Tier,
+    client::{Error, ErrorKind, Outcome},
+};
 
 /// With the two seconds before the ping, a dead connection is found in half of cancel-on-disconnect's grace period.
 const PONG_TIMEOUT: Duration = Duration::from_secs(3);

@@ -17,12 +17,13 @@ use tokio::time::Instant;
 use tokio_tungstenite::tungstenite::Message;
 
 use crate::{
-    ceilings::Ceilings, Channel, Event, MarketEvent, Payloads, StreamChannel,
+    Channel, Event, MarketEvent, Payloads, StreamChannel,
     broadcast::Broadcast,
+    ceilings::Ceilings,
     session::{Protocol, Session, lost},
     subscriptions::Subscriptions,
 };
-use nexusgen_nexus::{Tier, client::{Error}};
+use nexusgen_nexus::{Tier, client::Error};
 
 #[derive(Clone, Debug)]
 enum Types {}

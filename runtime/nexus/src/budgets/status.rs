@@ -93,8 +93,8 @@ impl Budgets {
 
     /// Whether the caller should read the status now.
     ///
-    /// The first time, this holds back what the guessed limits could get refused: in each bucket but that of cancels,
-    /// all calls after the first.
+    /// The first time, this holds back what the guessed limits could get refused: all signed calls but
+    /// cancels and the first order.
     pub fn claim_status(&self, now: Instant) -> bool {
         let Some(mut schedule) = self.schedule.as_ref().map(lock) else {
             return false;
@@ -104,11 +104,13 @@ impl Budgets {
             Some(asked_at) if now < asked_at + interval => return false,
             Some(_) => {}
             None if self.known_tier().is_some() => {
-                self.limiter(Label::Key).await_limit(now + FIRST_WAIT);
+                self.limiter(Label::Key)
+                    .await_limit(now + FIRST_WAIT, false);
             }
             None => {
                 for label in [Label::Key, Label::Owner, Label::Order] {
-                    self.limiter(label).await_limit(now + FIRST_WAIT);
+                    self.limiter(label)
+                        .await_limit(now + FIRST_WAIT, label == Label::Order);
                 }
             }
         }

@@ -56,7 +56,9 @@ struct Sent<'a> {
 
 impl<'a> Sent<'a> {
     async fn within(budgets: &'a Budgets, cost: Cost, place: Place, max_wait: u64) -> Option<Self> {
-        let mut permits = budgets.admit(cost, place, Instant::now() + ms(max_wait)).await?;
+        let mut permits = budgets
+            .admit(cost, place, Instant::now() + ms(max_wait))
+            .await?;
         permits.iter_mut().for_each(Permit::sent);
         Some(Self {
             budgets,
@@ -66,18 +68,27 @@ impl<'a> Sent<'a> {
     }
 
     fn settle(self, status: StatusCode, headers: &HeaderMap) {
-        self.budgets.settle(self.cost, self.permits, status, headers);
+        self.budgets
+            .settle(self.cost, self.permits, status, headers);
     }
 
     /// Returns whether the pause will hold back the call's next attempt.
     fn refuse(self, named: Option<Label>, pause: Duration, headers: &HeaderMap) -> bool {
         let reply = Response {
             status: StatusCode::TOO_MANY_REQUESTS,
-            headers: HeaderMap::from_iter([("retry-after".parse().unwrap(), pause.as_secs().into())]),
-            body: json!({"bucket": named.map(Label::as_str)}).to_string().into(),
+            headers: HeaderMap::from_iter([(
+                "retry-after".parse().unwrap(),
+                pause.as_secs().into(),
+            )]),
+            body: json!({"bucket": named.map(Label::as_str)})
+                .to_string()
+                .into(),
         };
         let refusal = Refusal::read(&reply, SystemTime::now());
-        (self.budgets.throttle(self.cost, self.permits, &refusal, headers)).queued
+        (self
+            .budgets
+            .throttle(self.cost, self.permits, &refusal, headers))
+        .queued
     }
 
     fn refund(self) {
@@ -263,7 +274,12 @@ async fn after_a_429_the_queue_drains_without_a_burst() {
 #[tokio::test(start_paused = true)]
 async fn the_users_limit_binds_below_the_servers_and_alone_paces_an_unmarked_api() {
     let limits = settings(&[(Bucket::Order, 10)]);
-    let rig = Rig::of(Budgets::new(&limits, (false, true), None, Sharing::default()));
+    let rig = Rig::of(Budgets::new(
+        &limits,
+        (false, true),
+        None,
+        Sharing::default(),
+    ));
     assert!(!rig.limiter.claim_status(Instant::now()));
     let left = join_all(
         [Bucket::Cancel, Bucket::Cancel, Bucket::Order, Bucket::Order]

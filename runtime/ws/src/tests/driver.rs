@@ -12,9 +12,9 @@ use tokio_tungstenite::{WebSocketStream, tungstenite::protocol::Role};
 
 use super::*;
 use crate::{
-        driver::{Dial, Handle},
-        inbox::MAX_ITEMS,
-        redial::Attempt,
+    driver::{Dial, Handle},
+    inbox::MAX_ITEMS,
+    redial::Attempt,
 };
 use nexusgen_nexus::client::ErrorKind;
 

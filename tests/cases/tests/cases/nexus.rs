@@ -80,12 +80,24 @@ async fn only_a_blank_cursor_ends_the_walk() {
 }
 
 #[tokio::test]
-async fn a_repeated_cursor_ends_the_walk() {
+async fn a_repeated_cursor_is_an_error_and_gives_no_item_twice() {
     let (client, mock) = connect().await;
-    pages(&mock, &[("a", "[1]"), ("b", "[2]"), ("a", "[3]")]);
-    assert_eq!(rows(client.fetch_rows().items()).await, [1, 2, 3]);
+    let walk = |items: Items<i64>| {
+        items
+            .map(|item| item.map_err(|error| error.kind()))
+            .collect::<Vec<_>>()
+    };
+    let repeated = Err(nexusgen_runtime::ErrorKind::Decode);
+    pages(&mock, &[("a", "[1]"), ("b", "[2]"), ("a", "[1]")]);
+    assert_eq!(
+        walk(client.fetch_rows().items()).await,
+        [Ok(1), Ok(2), repeated]
+    );
     pages(&mock, &[("start", "[4]")]);
-    assert_eq!(rows(client.fetch_rows().cursor("start").items()).await, [4]);
+    assert_eq!(
+        walk(client.fetch_rows().cursor("start").items()).await,
+        [repeated]
+    );
     assert_eq!(mock.all().len(), 4);
 }
 

@@ -88,6 +88,61 @@ async fn a_scheme_that_no_operation_names_is_sent_when_it_is_held() {
     assert_eq!(ListPlots::BUCKET, Bucket::Ip);
 }
 
+#[test]
+fn a_credential_that_would_never_be_sent_fails_the_build_and_names_the_schemes() {
+    use nexusgen_cases::scheme_without_security::Client;
+    for credential in [
+        Credentials::api_key("misspelt", "k1"),
+        Credentials::bearer("k1"),
+    ] {
+        let builder = Client::builder("http://127.0.0.1:1").credentials(credential.unwrap());
+        let error = builder.build().unwrap_err().to_string();
+        assert!(
+            error.contains("\"gateKey\"") && !error.contains("k1"),
+            "{error}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_token_goes_with_every_call_where_the_document_defines_no_scheme() {
+    let (client, mock) = connect!(version_prefix, Credentials::bearer("t1"));
+    nexusgen_runtime::call::Call::new(&client, nexusgen_cases::version_prefix::ops::ALL[0])
+        .execute()
+        .await
+        .unwrap();
+    assert_eq!(mock.seen().header("authorization"), Some("Bearer t1"));
+}
+
+#[tokio::test]
+async fn a_calls_own_credential_is_sent_in_place_of_the_clients_and_never_shown() {
+    let (holder, mock) = connect!(
+        weight_on_another_api,
+        Credentials::api_key("ticketKey", "k1")
+    );
+    let empty_handed = nexusgen_cases::weight_on_another_api::Client::builder(&mock.url);
+    for client in [holder, empty_handed.build().unwrap()] {
+        mock.reply(403, "", "own-key is not allowed");
+        let error = client
+            .list_sailings()
+            .header("x-ticket-key", "own-key")
+            .await
+            .unwrap_err();
+        assert_eq!(mock.seen().header("x-ticket-key"), Some("own-key"));
+        assert!(!format!("{error:?}").contains("own-key"), "{error:?}");
+    }
+    let (client, mock) = connect!(
+        scheme_without_security,
+        Credentials::api_key("gateKey", "k1")
+    );
+    client
+        .list_plots()
+        .header("authorization", "mine")
+        .await
+        .unwrap();
+    assert_eq!(mock.seen().header("authorization"), Some("mine"));
+}
+
 #[tokio::test]
 async fn a_weight_sends_no_key_to_nexus() {
     use nexusgen_cases::weight_on_another_api::{Client, SERVERS, ops::ListSailings};

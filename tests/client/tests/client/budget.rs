@@ -415,6 +415,21 @@ async fn an_order_is_not_sent_late_after_its_thread_was_blocked() {
 }
 
 #[tokio::test]
+async fn a_second_client_of_an_unlimited_owner_is_not_refused() {
+    let sandbox = Sandbox::with(Config {
+        tier: Tier::Unlimited,
+        ..Config::default()
+    });
+    let (first, key) = (client(&sandbox), sandbox.new_key(None));
+    first.create_order(&bid(BTC)).await.unwrap();
+    first.fetch_open_orders().await.unwrap();
+    let second = anonymous(&sandbox).credentials(Credentials::hmac(key.id, key.secret).unwrap());
+    let second = second.share_owner(&first).build().unwrap();
+    repeat(200, || second.create_order(&bid(BTC))).await;
+    assert_eq!(sandbox.totals().refused(), 0);
+}
+
+#[tokio::test]
 async fn a_failed_status_is_read_again_while_a_queue_drains() {
     let sandbox = Sandbox::with(Config {
         tier: Tier::MarketMaker,

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, future::IntoFuture, time::Duration};
 
 use futures_util::future::join_all;
-use nexus_client::{Client, Error, ErrorKind, Outcome};
+use nexus_client::{Client, Error, ErrorKind, Outcome, types::*};
 use nexusgen_sandbox::{Config, Delay, Fault, RandomFault, Sandbox, Tier};
 
 use crate::support::*;
@@ -78,12 +78,22 @@ async fn reads_and_cancels_by_id_are_retried() {
         (gone.code(), gone.outcome()),
         (Some("OrderNotFound"), Outcome::Unknown)
     );
+}
 
-    sandbox.inject("cancelAllOrders", Fault::ResetBefore);
+#[tokio::test]
+async fn a_cancel_all_and_the_setting_of_cancel_on_disconnect_are_retried() {
+    let sandbox = Sandbox::start();
+    let (client, resting) = (client(&sandbox), sandbox.rest_orders(2));
+    for fault in [Fault::BadGatewayBefore, Fault::ResetBefore] {
+        sandbox.inject("cancelAllOrders", fault.clone());
+        sandbox.inject("setCancelOnDisconnect", fault);
+    }
     assert_eq!(
-        outcome(client.cancel_all_orders().await),
-        Some(Outcome::Unknown)
+        client.cancel_all_orders().await.unwrap().len(),
+        resting.len()
     );
+    let on = SetCancelOnDisconnectRequest::new(true);
+    assert!(client.set_cancel_on_disconnect(&on).await.unwrap().enabled);
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ mod budget;
 mod every_operation;
 mod faults;
 mod guards;
+mod host_program;
 mod pagination;
 mod signing;
 mod sockets;

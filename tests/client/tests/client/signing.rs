@@ -4,8 +4,8 @@ use std::{future::IntoFuture, time::Duration};
 
 use futures_util::{StreamExt, future::join_all, stream};
 use nexus_client::{
-    AgentGrant, Bucket, Client, Credentials, ErrorKind, Outcome, SigningKey, TradingActions,
-    Wallet, types::*,
+    AgentGrant, Client, Credentials, ErrorKind, Outcome, SigningKey, TradingActions, Wallet,
+    types::*,
 };
 use nexusgen_sandbox::{Config, Credential, Delay, Fault, Sandbox, Tier};
 
@@ -80,6 +80,23 @@ async fn a_new_wallet_gets_a_key_and_an_agent_and_gives_them_up() {
 }
 
 #[tokio::test]
+async fn a_grant_accepts_the_terms_where_the_exchange_asks_for_that() {
+    let sandbox = Sandbox::with(Config {
+        terms_version: Some(2),
+        ..Config::default()
+    });
+    let wallet = Wallet::from_hex(&sandbox.wallet().private_key).unwrap();
+    let client = anonymous(&sandbox).build().unwrap();
+    let grant = AgentGrant::new(SigningKey::generate().unwrap().address(), DAY);
+    let error = client.authorize_agent(&wallet, &grant).await.unwrap_err();
+    assert_eq!(error.code(), Some("TermsVersionNotCurrent"));
+    client
+        .authorize_agent(&wallet, &grant.terms_version(2))
+        .await
+        .unwrap();
+}
+
+#[tokio::test]
 async fn each_call_picks_the_credential_that_its_operation_takes() {
     let sandbox = Sandbox::start();
     let client = (anonymous(&sandbox)
@@ -129,7 +146,7 @@ async fn awkward_text_is_signed_as_it_is_sent() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn concurrent_agent_writes_under_jitter_keep_their_nonces_in_order() {
+async fn concurrent_agent_writes_under_jitter_are_each_carried_out_once() {
     join_all([1, 8].map(|keys| async move {
         let sandbox = Sandbox::with(Config {
             tier: Tier::MarketMaker,
@@ -148,7 +165,12 @@ async fn concurrent_agent_writes_under_jitter_keep_their_nonces_in_order() {
             order.await.unwrap().unwrap();
             cancel.await.unwrap().unwrap();
         }
-        assert_eq!(sandbox.totals().nonce_rejections, 0);
+        // A cancel may overtake an order, which is then signed again.
+        assert_eq!(
+            (sandbox.orders().len(), sandbox.open_orders().len()),
+            (100, 100)
+        );
+        assert_eq!(sandbox.totals().refused(), 0);
     }))
     .await;
 }
@@ -187,14 +209,7 @@ async fn a_cancel_goes_before_every_order_that_waits_for_the_key() {
                 .cancel_order(sandbox.open_orders()[0], BTC)
                 .into_future(),
         );
-        until(|| {
-            if keys == 1 {
-                client.budget(Bucket::Cancel).in_flight == 1
-            } else {
-                cancel.is_finished()
-            }
-        })
-        .await;
+        cancel.await.unwrap().unwrap();
         sandbox.release();
         join_all(orders).await;
         let writes = sandbox

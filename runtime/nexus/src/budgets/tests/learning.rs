@@ -51,19 +51,19 @@ async fn a_status_sets_each_limit() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn before_the_first_status_one_call_goes_and_only_those_that_can_wait_wait() {
+async fn before_the_first_status_one_order_goes_and_only_those_that_can_wait_wait() {
     for (answered_at, want) in [(300, 300), (9_000, 2_000)] {
         let rig = Rig::untaught();
         let claim = || rig.limiter.claim_status(Instant::now());
         assert!(claim() && !claim());
-        let one_of_each = || join_all(Bucket::ALL.map(|bucket| rig.call(bucket, 1)));
-        assert_eq!(one_of_each().await, [0; 5]);
+        assert_eq!(rig.call(Bucket::Order, 1).await, 0);
         assert!(rig.within(Bucket::Order, 1, 0).await.is_some());
         let fails = async {
             sleep(ms(answered_at)).await;
             rig.limiter.learn_status(rig.limiter.checkpoints(), None);
         };
-        assert_eq!(join(one_of_each(), fails).await.0, [want, want, 0, 0, 0]);
+        let one_of_each = join_all(Bucket::ALL.map(|bucket| rig.call(bucket, 1)));
+        assert_eq!(join(one_of_each, fails).await.0, [want, want, 0, 0, 0]);
     }
 }
 
@@ -72,12 +72,22 @@ async fn a_client_that_shares_an_owner_knows_its_tier() {
     let first = Rig::untaught();
     first.status(unlimited());
     let second = Rig::of(budgets(&settings(&[]), same_owner(&first.limiter)));
-    assert_eq!(join_all([50, 1].map(|weight| second.call(Bucket::Order, weight))).await, [0, 20]);
+    assert_eq!(
+        join_all([50, 1].map(|weight| second.call(Bucket::Order, weight))).await,
+        [0, 20]
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn clients_with_one_key_share_its_bucket_and_each_keeps_its_own_limit() {
-    let with_key = |limits, sharing| Rig::of(Budgets::new(&settings(limits), (true, true), Some(7), sharing));
+    let with_key = |limits, sharing| {
+        Rig::of(Budgets::new(
+            &settings(limits),
+            (true, true),
+            Some(7),
+            sharing,
+        ))
+    };
     let first = with_key(&[], Sharing::default());
     first.status(json!({"tier": "marketmaker", "limit": 10, "remaining": 10}));
     let second = with_key(&[(Bucket::Order, 3)], same_owner(&first.limiter));
@@ -190,7 +200,10 @@ async fn unlimited_calls_share_the_ip_bucket_with_cancels_first() {
 
 #[tokio::test(start_paused = true)]
 async fn the_users_limit_binds_on_the_unlimited_tier() {
-    let rig = Rig::of(budgets(&settings(&[(Bucket::Order, 25)]), Sharing::default()));
+    let rig = Rig::of(budgets(
+        &settings(&[(Bucket::Order, 25)]),
+        Sharing::default(),
+    ));
     rig.status(unlimited());
     assert_eq!(
         join_all([25, 1].map(|weight| rig.call(Bucket::Order, weight))).await,

@@ -282,7 +282,9 @@ async fn random_mix(seed: u64, debit_at_send: bool) -> Option<u32> {
         at += ms(rng.choice([0, 30, 900, 2_500]).unwrap());
     }
     let is_past_the_bound = || {
-        let mut snapshots = Bucket::ALL.into_iter().map(|it| client.limiter.snapshot(it));
+        let mut snapshots = Bucket::ALL
+            .into_iter()
+            .map(|it| client.limiter.snapshot(it));
         snapshots.any(|snapshot| snapshot.presumed_arrived > 0)
     };
     for call in calls {

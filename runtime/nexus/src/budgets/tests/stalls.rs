@@ -8,7 +8,11 @@ async fn stalled_calls_keep_the_next_one_waiting_for_a_second_and_a_half_at_most
         let rig = Rig::new();
         let _stalled = join_all((0..stalled).map(|_| rig.send(Bucket::Cancel, each))).await;
         sleep(ms(1_000)).await;
-        assert_eq!(rig.call(Bucket::Cancel, next).await, 1_500, "{stalled} of {each}");
+        assert_eq!(
+            rig.call(Bucket::Cancel, next).await,
+            1_500,
+            "{stalled} of {each}"
+        );
     }
 }
 
@@ -20,7 +24,10 @@ async fn stalled_calls_keep_their_weight_while_they_leave_a_quarter_of_the_bucke
         sleep(ms(5_000)).await;
         let _in_flight = rig.send(Bucket::Order, 1).await;
         let orders = rig.limiter.snapshot(Bucket::Order);
-        assert_eq!((orders.available, orders.presumed_arrived), (Some(4), presumed_arrived));
+        assert_eq!(
+            (orders.available, orders.presumed_arrived),
+            (Some(4), presumed_arrived)
+        );
     }
 }
 
@@ -65,10 +72,18 @@ async fn cancels_are_back_at_their_limit_within_five_seconds_of_a_storm() {
 #[tokio::test(start_paused = true)]
 async fn the_users_limit_is_charged_the_full_weight_and_truly_reported() {
     for answer_takes in [0, 60_000] {
-        let rig = Rig::of(budgets(&settings(&[(Bucket::Request, 2)]), Sharing::default()));
+        let rig = Rig::of(budgets(
+            &settings(&[(Bucket::Request, 2)]),
+            Sharing::default(),
+        ));
         let mut unanswered = Vec::new();
         let mut spent = 0;
-        while let Ok(sent) = timeout(ms(10_000) - rig.start.elapsed(), rig.send(Bucket::Request, 5)).await {
+        while let Ok(sent) = timeout(
+            ms(10_000) - rig.start.elapsed(),
+            rig.send(Bucket::Request, 5),
+        )
+        .await
+        {
             spent += 5;
             match answer_takes {
                 0 => sent.settle(StatusCode::OK, &HeaderMap::new()),
