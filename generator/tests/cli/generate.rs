@@ -18,7 +18,7 @@ fn a_document_alone_gives_a_named_crate_with_its_own_runtime() {
     assert_eq!(manifest["dependencies"], want.into());
     assert!(
         project
-            .read("nexus-client/runtime/src/lib.rs")
+            .read("nexus-client/runtime/src/nexus.rs")
             .contains("pub mod prelude")
     );
 }

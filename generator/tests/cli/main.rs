@@ -11,6 +11,7 @@ mod limits;
 mod overlay;
 mod pin;
 mod project;
+mod runtime;
 mod server;
 mod settings;
 mod writing;

@@ -1,4 +1,6 @@
 //! A `redis-server` of one's own on loopback, for tests and benchmarks.
+//!
+//! `NEXUSGEN_REDIS_SERVER` names another program to run in its place, such as `valkey-server`.
 
 use std::{
     fs,
@@ -121,7 +123,8 @@ fn launch(folder: &TempDir, port: u16, password: Option<&str>, is_tls: bool) -> 
         ),
         false => format!("--port {port}"),
     };
-    let mut process = Command::new("redis-server")
+    let program = std::env::var_os("NEXUSGEN_REDIS_SERVER").unwrap_or("redis-server".into());
+    let mut process = Command::new(program)
         .args(["--bind", "127.0.0.1", "--save", ""])
         .args(["--requirepass", password.unwrap_or_default()])
         .args(ports.split(' '))

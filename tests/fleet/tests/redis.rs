@@ -1,4 +1,4 @@
-//! Clients that share a budget through a real Redis. Timing is left to the runtime's simulation and the benchmark.
+//! Clients that share a budget through a real Redis. Timing is left to the benchmark.
 
 use std::{
     fs,
@@ -33,7 +33,10 @@ static TRACE: LazyLock<NamedTempFile> = LazyLock::new(|| {
 });
 
 fn traced(fleet: &str) -> String {
-    let (trace, span) = (fs::read_to_string(TRACE.path()), format!("name={fleet:?}"));
+    let (trace, span) = (
+        fs::read_to_string(TRACE.path()),
+        format!("name=\"local:{fleet}\""),
+    );
     let trace = trace.unwrap();
     Vec::from_iter(trace.lines().filter(|line| line.contains(&span))).join("\n")
 }
@@ -76,16 +79,15 @@ async fn until(what: &str, happened: impl Fn() -> bool) {
     assert!(waited.is_ok(), "never {what}");
 }
 
-async fn until_all(clients: &[Client], state: FleetState, members: Option<u32>) {
-    let is_so = |client| (fleet(client).state, fleet(client).members) == (state, members);
-    let what = format!("{state:?} with {members:?}");
-    until(&what, || clients.iter().all(is_so)).await;
+async fn until_all(clients: &[Client], state: FleetState) {
+    let is_so = |client| fleet(client).state == state;
+    until(&format!("{state:?}"), || clients.iter().all(is_so)).await;
 }
 
 async fn joined<const N: usize>(sandbox: &Sandbox, url: &str, name: &str) -> [Client; N] {
     let clients = [(); N].map(|()| member(sandbox, url, name));
     join_all(clients.iter().map(|client| trade(client, sandbox))).await;
-    until_all(&clients, FleetState::Connected, Some(N as u32)).await;
+    until_all(&clients, FleetState::Connected).await;
     clients
 }
 
@@ -108,7 +110,6 @@ fn bad_settings_fail_at_build_and_show_no_password() {
         (with("redis://127.0.0.1?protocol=hunter2", "b"), "protocol"),
         (with("rediss://127.0.0.1/#insecure", "bots"), "checked"),
         (with(good, " "), "name"),
-        (with(good, "bots").fleet_size(0), "fleet_size"),
         (with(good, "bots").share_owner(&sibling), "share_owner"),
     ] {
         let shown = format!("{builder:?}");
@@ -186,29 +187,81 @@ async fn keys_are_per_network_and_name_hold_no_secret_and_expire() {
         builder.shared_budget(&redis.url(), name).build().unwrap()
     });
     join_all(clients.iter().map(|client| trade(client, &sandbox))).await;
-    until_all(&clients, FleetState::Connected, Some(1)).await;
-    let keys = redis.command(&["KEYS", "*"]);
+    let keys = redis.command(&["KEYS", "*:order"]);
     let mut keys = Vec::from_iter(keys.lines());
     keys.sort();
-    let want = ["local:a", "local:b", "testnet:a"].map(|end| format!("nexusgen:fleet:v1:{end}"));
+    let want =
+        ["local:a", "local:b", "testnet:a"].map(|fleet| format!("nexusgen:v2:{fleet}:order"));
     assert_eq!(keys, want);
-    for key in keys {
-        let (held, own) = (redis.command(&["HGETALL", key]), sandbox.key());
-        assert!(held.contains("claims") && !held.contains(&own.id) && !held.contains(&own.secret));
-    }
-    drop(clients);
+    clients[0].fetch_open_orders().await.unwrap();
+    let (all, own) = (redis.command(&["KEYS", "*"]), sandbox.key());
+    assert!(all.contains(":key:") && !all.contains(&own.id) && !all.contains(&own.secret));
     until("empty", || redis.command(&["DBSIZE"]) == "0").await;
 }
 
 #[tokio::test]
-async fn a_member_that_goes_leaves_its_seat_to_the_rest() {
+async fn what_a_member_holds_and_never_settles_comes_free() {
     let (redis, sandbox) = (RedisServer::start(), Sandbox::start());
-    let [stays, goes] = joined(&sandbox, &redis.url(), "goes").await;
-    let has = |per_minute| fleet(&stays).own_per_minute == Some(per_minute);
-    until("a third of the rate", || has(399)).await;
-    drop(goes);
-    until("half of the rate", || has(600)).await;
-    assert_eq!(fleet(&stays).members, Some(1));
+    let [stuck, other] = joined(&sandbox, &redis.url(), "stuck").await;
+    sandbox.inject("createOrdersBatch", Fault::Hold);
+    let whole_bucket = tokio::spawn(stuck.create_orders_batch(&vec![bid(); 800]).into_future());
+    until("held", || {
+        !sandbox.arrivals_of("createOrdersBatch").is_empty()
+    })
+    .await;
+    let error = other.create_order(&bid()).no_wait().await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::WaitExceeded);
+    other.create_order(&bid()).await.unwrap();
+    assert!(!whole_bucket.is_finished() && sandbox.totals().refused() == 0);
+}
+
+#[tokio::test]
+async fn waiting_orders_of_several_members_are_batched_and_none_is_refused() {
+    let (redis, sandbox) = (RedisServer::start(), Sandbox::start());
+    join_all((0..3).map(async |_| {
+        let builder = builder(&sandbox, Network::Local, sandbox.key()).auto_batch(true);
+        let client = builder
+            .shared_budget(&redis.url(), "crowd")
+            .build()
+            .unwrap();
+        join_all((0..400).map(async |_| client.create_order(&bid()).await.unwrap())).await;
+    }))
+    .await;
+    let orders = sandbox.totals().order;
+    assert!(orders.refused == 0 && orders.weight < 100, "{orders:?}");
+    assert_eq!(sandbox.orders().len(), 1_200);
+}
+
+#[tokio::test]
+async fn the_documented_permissions_are_enough_and_each_missing_one_is_named() {
+    let (redis, sandbox) = (RedisServer::start(), Sandbox::start());
+    let mut lines = include_str!("../../../docs/fleets.md").lines();
+    let rule = lines.find_map(|line| line.strip_prefix("ACL SETUSER nexusgen on >password "));
+    let rule = Vec::from_iter(rule.unwrap().split(' '));
+    for (user, missing) in rule.iter().chain(&["nothing"]).enumerate() {
+        let user = format!("user{user}");
+        let granted = rule.iter().copied().filter(|word| word != missing);
+        redis.command(&Vec::from_iter(
+            ["ACL", "SETUSER", &user, "on", ">pw"]
+                .into_iter()
+                .chain(granted),
+        ));
+        let url = redis.url().replace("//", &format!("//{user}:pw@"));
+        let client = member(&sandbox, &url, &user);
+        trade(&client, &sandbox).await;
+        let named = || client.fleet_error().map(|error| error.to_string());
+        if *missing == "nothing" {
+            assert_eq!(
+                (fleet(&client).state, named()),
+                (FleetState::Connected, None)
+            );
+        } else {
+            until(missing, || {
+                named().is_some_and(|why| why.contains(&format!("`{missing}`")))
+            })
+            .await;
+        }
+    }
 }
 
 #[tokio::test]
@@ -218,7 +271,6 @@ async fn a_refusal_pauses_the_bucket_for_those_who_share_it() {
     let other_key = builder(&sandbox, Network::Local, &sandbox.new_key(None));
     let other_key = (other_key.shared_budget(&redis.url(), "pause").build()).unwrap();
     trade(&other_key, &sandbox).await;
-    let is_paused = |client: &Client, bucket| !client.budget(bucket).paused_for.is_zero();
     let refuse = |operation, bucket| {
         let body = format!(r#"{{"code":"RATE_LIMIT_EXCEEDED","bucket":"{bucket}"}}"#);
         let headers = vec![("retry-after".to_owned(), "60".to_owned())];
@@ -236,10 +288,25 @@ async fn a_refusal_pauses_the_bucket_for_those_who_share_it() {
     refused.fetch_open_orders().await.unwrap_err();
     refuse("createOrder", "order");
     refused.create_order(&bid()).await.unwrap_err();
+    let is_paused = |bucket: &str| {
+        let key = redis.command(&["KEYS", &format!("*:pause:{bucket}")]);
+        (key.lines()).any(|key| redis.command(&["TTL", key]).parse::<i32>().unwrap() > 30)
+    };
+    until("told", || is_paused("order") && is_paused("key:*")).await;
     for (client, shares_key) in [(&same_key, true), (&other_key, false)] {
-        until("paused", || is_paused(client, Bucket::Order)).await;
-        assert_eq!(is_paused(client, Bucket::Request), shares_key);
-        assert!(!is_paused(client, Bucket::Cancel));
+        let brief = Duration::from_secs(5);
+        let error = client
+            .create_order(&bid())
+            .max_wait(brief)
+            .await
+            .unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::WaitExceeded);
+        assert!(client.create_order(&bid()).expected_wait() > brief);
+        assert_eq!(
+            client.fetch_open_orders().max_wait(brief).await.is_err(),
+            shares_key
+        );
+        client.cancel_all_orders().await.unwrap();
         assert_eq!(client.budget(Bucket::Order).refusals, 0);
     }
 }
@@ -255,10 +322,11 @@ async fn members_trade_through_a_stall_and_a_restart_and_rejoin() {
     ];
     for (begin, end) in outages {
         begin(&mut redis);
-        until_all(&clients, FleetState::CutOff, Some(2)).await;
+        join_all(clients.iter().map(|client| trade(client, &sandbox))).await;
+        until_all(&clients, FleetState::CutOff).await;
         join_all(clients.iter().map(|client| trade(client, &sandbox))).await;
         end(&mut redis);
-        until_all(&clients, FleetState::Connected, Some(2)).await;
+        until_all(&clients, FleetState::Connected).await;
     }
     assert_eq!(sandbox.totals().refused(), 0);
     let trace = traced("outage");
@@ -271,13 +339,12 @@ async fn a_member_trades_before_redis_has_ever_answered() {
     let (mut redis, sandbox) = (RedisServer::start(), Sandbox::start());
     redis.kill();
     let builder = builder(&sandbox, Network::Local, sandbox.key());
-    let builder = builder.shared_budget(&redis.url(), "late").fleet_size(4);
+    let builder = builder.shared_budget(&redis.url(), "late");
     let clients = [builder.build().unwrap()];
     trade(&clients[0], &sandbox).await;
-    until_all(&clients, FleetState::CutOff, None).await;
-    assert_eq!(fleet(&clients[0]).own_per_minute, Some(300));
+    until_all(&clients, FleetState::CutOff).await;
     redis.restart();
-    until_all(&clients, FleetState::Connected, Some(1)).await;
+    until_all(&clients, FleetState::Connected).await;
 }
 
 #[tokio::test]
@@ -295,7 +362,7 @@ async fn a_password_is_used_and_never_shown() {
         let client = member(&sandbox, &url, name);
         trade(&client, &sandbox).await;
         until(says, || traced(name).contains(says)).await;
-        assert_eq!(fleet(&client).members, None);
+        assert_eq!(fleet(&client).state, FleetState::CutOff);
     }
     let shown = fs::read_to_string(TRACE.path()).unwrap() + &format!("{right:?}");
     assert!(
@@ -310,6 +377,7 @@ async fn tls_works_with_a_trusted_certificate_only() {
     let sandbox = Sandbox::start();
     if let Ok(url) = std::env::var(URL) {
         joined::<2>(&sandbox, &url, "trusted").await;
+        assert!(rustls::crypto::CryptoProvider::get_default().is_none());
         return;
     }
     let redis = RedisServer::with(Some("hunter2"), true);
@@ -325,5 +393,5 @@ async fn tls_works_with_a_trusted_certificate_only() {
     let client = member(&sandbox, &url, "untrusted");
     trade(&client, &sandbox).await;
     until("cut off", || traced("untrusted").contains("cut off")).await;
-    assert_eq!(fleet(&client).members, None);
+    assert_eq!(fleet(&client).state, FleetState::CutOff);
 }

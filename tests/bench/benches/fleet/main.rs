@@ -1,6 +1,6 @@
 //! Fleets of real processes on one account, through Redis and uncoordinated. It needs `redis-server`.
 //!
-//! Arguments choose among the tables `start`, `faults` and `hundred`, and the tiers `pro` and `mm`.
+//! Arguments choose among the tables `start`, `faults` and `load`, and the tiers `pro` and `mm`.
 
 mod trial;
 mod worker;
@@ -21,7 +21,8 @@ fn split(processes: usize, first: f64) -> Vec<f64> {
     parts
 }
 
-/// Runs each trial through Redis and uncoordinated, and prints a row for each. Pro is light enough to run at once.
+/// Runs each trial through Redis and uncoordinated, and prints a row for each. A small Pro fleet is light enough to
+/// run both at once.
 fn table(trials: &[(String, Trial)], columns: fn(&Trial, &Outcome) -> String) {
     let row = |name: &str, trial: &Trial, is_shared| {
         let trial = Trial {
@@ -38,7 +39,7 @@ fn table(trials: &[(String, Trial)], columns: fn(&Trial, &Outcome) -> String) {
         format!("| {tier:?} | {name} | {mode} | {refused} | {failed} | {columns} | {scripts} |")
     };
     for (name, trial) in trials {
-        if trial.tier == Tier::Pro {
+        if trial.tier == Tier::Pro && trial.demand.len() <= 8 {
             let rows = thread::scope(|scope| {
                 [true, false]
                     .map(|is_shared| scope.spawn(move || row(name, trial, is_shared)))
@@ -82,7 +83,7 @@ fn cold_starts(tiers: &[Tier]) {
     );
     let mut trials = Vec::new();
     for &tier in tiers {
-        for processes in [2, 4, 8] {
+        for processes in [2, 8, 32] {
             for (name, first) in [("even", 1.0 / processes as f64), ("90/10", 0.9)] {
                 let trial = even(tier, &split(processes, first));
                 trials.push((format!("{processes}, {name}"), trial));
@@ -92,7 +93,7 @@ fn cold_starts(tiers: &[Tier]) {
     table(&trials, used);
 }
 
-/// Cancel latency before and during the fault, and the order rate from 3 s to 5 s after it began.
+/// Cancel latency before and during the fault, and the order rate while it lasts.
 fn during_fault(trial: &Trial, outcome: &Outcome) -> String {
     let latency = |from: u64, to: u64| {
         let cancels = outcome.reports.iter().flat_map(|report| &report.cancels);
@@ -106,7 +107,7 @@ fn during_fault(trial: &Trial, outcome: &Outcome) -> String {
         let totals: Totals = outcome.timeline[second as usize];
         totals.order.weight as f64
     };
-    let rate = (orders(FAULT.1) - orders(FAULT.0 + 3)) / (FAULT.1 - FAULT.0 - 3) as f64;
+    let rate = (orders(FAULT.1) - orders(FAULT.0)) / (FAULT.1 - FAULT.0) as f64;
     format!(
         "{} | {} | {:.0}%",
         latency(1, FAULT.0),
@@ -117,7 +118,7 @@ fn during_fault(trial: &Trial, outcome: &Outcome) -> String {
 
 fn faults(tiers: &[Tier]) {
     println!(
-        "\n| Tier | Fault | Sharing | Refused | Failed | Cancel ms before | During | Orders 3 s on | Scripts/s |\n|---|---|---|--:|--:|--:|--:|--:|--:|"
+        "\n| Tier | Fault | Sharing | Refused | Failed | Cancel ms before | During | Orders during | Scripts/s |\n|---|---|---|--:|--:|--:|--:|--:|--:|"
     );
     let mut trials = Vec::new();
     for &tier in tiers {
@@ -125,6 +126,7 @@ fn faults(tiers: &[Tier]) {
             ("`kill -9`", Fault::Kill, vec![DEMAND / 3.0; 4]),
             ("Redis stalls", Fault::Stall, split(4, 0.25)),
             ("Redis restarts", Fault::Restart, split(4, 0.25)),
+            ("Redis stalls, 90/10", Fault::Stall, split(4, 0.9)),
             ("Redis restarts, 90/10", Fault::Restart, split(4, 0.9)),
         ] {
             let trial = Trial {
@@ -140,20 +142,29 @@ fn faults(tiers: &[Tier]) {
 
 fn redis_load() {
     println!(
-        "\n| Processes | Refused | Failed | Orders | Fills | Cancels | Scripts/s | Commands/s | Out, MB/s | Redis CPU |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
+        "\n| Processes | Refused | Failed | Orders | Fills | Cancels | Scripts a call | Commands a call | Bytes out a call | Redis CPU |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
     );
-    for processes in [8, 100] {
-        let trial = even(Tier::MarketMaker, &split(processes, 1.0 / processes as f64));
+    for (processes, load) in [
+        (2, 0.25),
+        (32, 0.25),
+        (2, 0.5),
+        (32, 0.5),
+        (2, 1.0),
+        (32, 1.0),
+    ] {
+        let trial = even(Tier::MarketMaker, &vec![load / processes as f64; processes]);
         let outcome = trial.run();
         let failed: u64 = outcome.reports.iter().map(|report| report.failed).sum();
+        let end = outcome.timeline[SECONDS as usize];
+        let calls = (end.order.accepted + end.request.accepted + end.cancel.accepted) as f64;
         let (redis, seconds) = (outcome.redis, SECONDS as f64);
         println!(
-            "| {processes} | {} | {failed} | {} | {} | {} | {:.1} | {:.0}% |",
+            "| {processes} | {} | {failed} | {} | {:.2} | {:.1} | {:.0} | {:.0}% |",
             outcome.refused,
             used(&trial, &outcome),
-            per_second(redis.scripts),
-            per_second(redis.commands),
-            redis.bytes_out / 1e6 / seconds,
+            redis.scripts / calls,
+            redis.commands / calls,
+            redis.bytes_out / calls,
             100.0 * redis.cpu_seconds / seconds
         );
     }
@@ -170,14 +181,14 @@ fn main() {
     let tiers = [("pro", Tier::Pro), ("mm", Tier::MarketMaker)].into_iter();
     let tiers = tiers.filter(|(word, _)| is_chosen(word, &["pro", "mm"]));
     let tiers = Vec::from_iter(tiers.map(|(_, tier)| tier));
-    let tables = ["start", "faults", "hundred"];
+    let tables = ["start", "faults", "load"];
     if is_chosen("start", &tables) {
         cold_starts(&tiers);
     }
     if is_chosen("faults", &tables) {
         faults(&tiers);
     }
-    if is_chosen("hundred", &tables) {
+    if is_chosen("load", &tables) {
         redis_load();
     }
 }

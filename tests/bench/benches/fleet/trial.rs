@@ -139,12 +139,11 @@ impl Trial {
 
     /// Starts a process, which has made no call and no connection when this returns.
     fn bot(&self, (work, cancels): (f64, f64), sandbox: &Sandbox, redis: &RedisServer) -> Bot {
-        let size = self.demand.len().max(8) as u32;
         let job = Job {
             url: sandbox.url().to_owned(),
             key_id: sandbox.key().id.clone(),
             secret: sandbox.key().secret.clone(),
-            fleet: self.is_shared.then(|| (redis.url(), size)),
+            redis_url: self.is_shared.then(|| redis.url()),
             seconds: SECONDS as f64,
             weight_per_second: work * self.limit(),
             resting: sandbox.rest_orders((cancels * self.limit() * SECONDS as f64) as usize),

@@ -16,8 +16,7 @@ pub struct Job {
     pub url: String,
     pub key_id: String,
     pub secret: String,
-    /// The Redis URL and the fleet's size.
-    pub fleet: Option<(String, u32)>,
+    pub redis_url: Option<String>,
     pub seconds: f64,
     /// Weight a second, for orders and for fills each.
     pub weight_per_second: f64,
@@ -39,8 +38,8 @@ pub fn work() {
     let mut builder = Client::builder(Network::Local)
         .base_url(&job.url)
         .credentials(Credentials::hmac(&job.key_id, &job.secret).unwrap());
-    if let Some((url, size)) = &job.fleet {
-        builder = builder.shared_budget(url, "bench").fleet_size(*size);
+    if let Some(url) = &job.redis_url {
+        builder = builder.shared_budget(url, "bench");
     }
     let client = builder.build().unwrap();
     let mut runtime = tokio::runtime::Builder::new_current_thread();
@@ -49,7 +48,7 @@ pub fn work() {
     if lines.next().is_some() {
         let report = runtime.block_on(run(&client, &job));
         println!("{}", serde_json::to_string(&report).unwrap());
-        // A quiet bot stays in the fleet after its last call, until the trial ends it.
+        // The trial ends it.
         lines.next();
     }
 }
