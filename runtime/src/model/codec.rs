@@ -5,16 +5,36 @@ use std::marker::PhantomData;
 use serde::de::{DeserializeOwned, DeserializeSeed};
 use serde::{Deserializer, Serialize, Serializer};
 
-/// A way to read and write a `T`. `()` is the type's own way.
+/// A way to read and write a `T`.
 pub trait Codec<T> {
     /// Reads a value.
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error>;
+
+    /// Reads a value that may be missing, which some servers write as `""`.
+    #[inline]
+    fn read_or_blank<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+        Self::read(deserializer).map(Some)
+    }
 
     /// Writes a value.
     fn write<S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error>;
 }
 
-impl<T: Serialize + DeserializeOwned> Codec<T> for () {
+/// The codec for some values, and for lists, maps and options of them.
+pub struct Form<Values>(PhantomData<Values>);
+
+/// The values whose type alone says how they are written.
+pub struct Usual;
+
+/// A type that serde's traits read and write as its schema says.
+pub trait Plain: Serialize + DeserializeOwned {}
+
+impl Plain for () {}
+impl Plain for String {}
+impl Plain for serde_json::Value {}
+impl<T: Plain> Plain for Box<T> {}
+
+impl<T: Plain> Codec<T> for Form<Usual> {
     #[inline]
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
         T::deserialize(deserializer)
@@ -25,15 +45,34 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for () {
     }
 }
 
-/// How the macros pass a codec that may be left out.
-impl<C: Codec<T>, T> Codec<T> for (C,) {
+/// How the macros pass a codec that may be left out: as `()` or `(C,)`.
+pub trait Choice {
+    /// The codec.
+    type Codec;
+}
+
+impl Choice for () {
+    type Codec = Form<Usual>;
+}
+
+impl<C> Choice for (C,) {
+    type Codec = C;
+}
+
+/// The codec that `()` or `(C,)` stands for.
+pub type Chosen<C> = <C as Choice>::Codec;
+
+/// Marks a type from elsewhere, which is left to its own `Serialize` and `Deserialize`.
+pub struct AsIs;
+
+impl<T: Serialize + DeserializeOwned> Codec<T> for AsIs {
     #[inline]
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
-        C::read(deserializer)
+        T::deserialize(deserializer)
     }
 
     fn write<S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
-        C::write(value, serializer)
+        value.serialize(serializer)
     }
 }
 

@@ -1,32 +1,38 @@
-//! Exact decimals in JSON, as strings or as numbers, and floats.
+//! Exact decimals, as strings or as numbers.
 //!
 //! `rust_decimal`'s own serde support reads numbers through `f64`, and any crate in a build can
 //! change what it writes by turning on a feature.
 
-use std::collections::BTreeMap;
-
 use rust_decimal::Decimal;
 use serde::de::Error as _;
 use serde::ser::Error as _;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::codec::{Codec, With};
+use super::codec::{Codec, Form};
 use super::fit::{self, Misfit};
-use super::{Maybe, raw};
+use super::format::Format;
+use super::raw;
 
 /// Marks decimals that are written as JSON strings. Numbers are read too.
-pub type AsString = Form<true>;
+pub type AsString = Form<Decimals<true>>;
 
-/// Marks decimals that are written as JSON numbers, of which strings are read too, and floats.
-pub type AsNumber = Form<false>;
+/// Marks decimals that are written as JSON numbers. Strings are read too.
+pub type AsNumber = Form<Decimals<false>>;
 
-/// The codec for decimals, and for lists, maps and options of them.
-pub struct Form<const QUOTED: bool>;
+/// Decimals, in quotes or not.
+pub struct Decimals<const QUOTED: bool>;
 
-impl<const QUOTED: bool> Codec<Decimal> for Form<QUOTED> {
+impl<const QUOTED: bool> Codec<Decimal> for Form<Decimals<QUOTED>> {
+    #[inline]
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Decimal, D::Error> {
-        let json = raw::read_json(deserializer)?;
+        Self::read_or_blank(deserializer)?.ok_or_else(|| D::Error::custom(NOT_DECIMAL))
+    }
+
+    fn read_or_blank<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Option<Decimal>, D::Error> {
+        let json = raw::read_digits(deserializer)?;
         let is_string = json.starts_with('"');
         if is_string != QUOTED {
             fit::note(Misfit::Loose);
@@ -36,12 +42,21 @@ impl<const QUOTED: bool> Codec<Decimal> for Form<QUOTED> {
         } else {
             parse_number(&json)
         };
-        parsed.ok_or_else(|| D::Error::custom(NOT_DECIMAL))
+        match parsed {
+            None if json == raw::BLANK => fit::note(Misfit::Bent),
+            None => return Err(D::Error::custom(NOT_DECIMAL)),
+            Some(_) => {}
+        }
+        Ok(parsed)
     }
 
     fn write<S: Serializer>(value: &Decimal, serializer: S) -> Result<S::Ok, S::Error> {
-        if QUOTED {
-            return serializer.collect_str(value);
+        let (value, format) = (
+            without_negative_zero(*value),
+            Format::written_by(&serializer),
+        );
+        if QUOTED || format == Format::Binary {
+            return serializer.collect_str(&value);
         }
         if let (0, Ok(whole)) = (value.scale(), i64::try_from(value.mantissa())) {
             return serializer.serialize_i64(whole);
@@ -52,6 +67,7 @@ impl<const QUOTED: bool> Codec<Decimal> for Form<QUOTED> {
             Ok(float) if (1e-4..1e15).contains(&float.abs()) && float.to_string() == text => {
                 serializer.serialize_f64(float)
             }
+            _ if format != Format::Json => serializer.serialize_str(&text),
             _ => RawValue::from_string(text)
                 .map_err(S::Error::custom)?
                 .serialize(serializer),
@@ -59,24 +75,9 @@ impl<const QUOTED: bool> Codec<Decimal> for Form<QUOTED> {
     }
 }
 
-/// A float rounds a large integer, so in a union a branch that keeps it whole is the better one.
-impl Codec<f64> for AsNumber {
-    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
-        const LARGEST_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-        let value = f64::deserialize(deserializer)?;
-        if value.abs() >= LARGEST_EXACT {
-            fit::note(Misfit::Lost);
-        }
-        Ok(value)
-    }
-
-    fn write<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
-        // `serde_json` would write `null`, which may well mean "clear it".
-        if !value.is_finite() {
-            return Err(S::Error::custom(format_args!("JSON has no number {value}")));
-        }
-        serializer.serialize_f64(*value)
-    }
+/// Negating or rounding can leave a sign on zero.
+pub(super) fn without_negative_zero(value: Decimal) -> Decimal {
+    if value.is_zero() { value.abs() } else { value }
 }
 
 const NOT_DECIMAL: &str = "expected a decimal of at most 29 digits, 28 of them after the point";
@@ -122,87 +123,5 @@ fn parse_rounded(text: &str) -> Option<(Decimal, bool)> {
         _ if significant.is_empty() => Some((Decimal::ZERO, true)),
         Ok(value) => Some((value, true)),
         Err(_) => Some((plain.parse().ok()?, false)),
-    }
-}
-
-/// A `T` that serde's own containers read with the codec of its form.
-struct Inner<const QUOTED: bool, T>(T);
-
-impl<'de, const QUOTED: bool, T> Deserialize<'de> for Inner<QUOTED, T>
-where
-    Form<QUOTED>: Codec<T>,
-{
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Form::<QUOTED>::read(deserializer).map(Self)
-    }
-}
-
-impl<const QUOTED: bool, T> Codec<Option<T>> for Form<QUOTED>
-where
-    Self: Codec<T>,
-{
-    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
-        Ok(Option::<Inner<QUOTED, T>>::deserialize(deserializer)?.map(|inner| inner.0))
-    }
-
-    fn write<S: Serializer>(value: &Option<T>, serializer: S) -> Result<S::Ok, S::Error> {
-        value
-            .as_ref()
-            .map(With::<Self, T>::new)
-            .serialize(serializer)
-    }
-}
-
-impl<const QUOTED: bool, T> Codec<Maybe<T>> for Form<QUOTED>
-where
-    Self: Codec<T>,
-{
-    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Maybe<T>, D::Error> {
-        <Self as Codec<Option<T>>>::read(deserializer).map(Maybe::or_null)
-    }
-
-    fn write<S: Serializer>(value: &Maybe<T>, serializer: S) -> Result<S::Ok, S::Error> {
-        value
-            .value()
-            .map(With::<Self, T>::new)
-            .serialize(serializer)
-    }
-}
-
-impl<const QUOTED: bool, T> Codec<Vec<T>> for Form<QUOTED>
-where
-    Self: Codec<T>,
-{
-    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
-        let items = Vec::<Inner<QUOTED, T>>::deserialize(deserializer)?;
-        Ok(items.into_iter().map(|inner| inner.0).collect())
-    }
-
-    fn write<S: Serializer>(items: &Vec<T>, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(items.iter().map(With::<Self, T>::new))
-    }
-}
-
-impl<const QUOTED: bool, T> Codec<BTreeMap<String, T>> for Form<QUOTED>
-where
-    Self: Codec<T>,
-{
-    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, T>, D::Error> {
-        let entries = BTreeMap::<String, Inner<QUOTED, T>>::deserialize(deserializer)?;
-        Ok(entries
-            .into_iter()
-            .map(|(key, inner)| (key, inner.0))
-            .collect())
-    }
-
-    fn write<S: Serializer>(
-        entries: &BTreeMap<String, T>,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(
-            entries
-                .iter()
-                .map(|(key, value)| (key, With::<Self, T>::new(value))),
-        )
     }
 }

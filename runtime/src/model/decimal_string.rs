@@ -6,6 +6,7 @@ use rust_decimal::Decimal;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::codec::{Codec, Form, Usual};
 use super::fit::{self, Misfit};
 use super::{decimal, raw};
 
@@ -29,7 +30,7 @@ impl DecimalString {
 
 impl From<Decimal> for DecimalString {
     fn from(value: Decimal) -> Self {
-        Self(value.to_string())
+        Self(decimal::without_negative_zero(value).to_string())
     }
 }
 
@@ -53,18 +54,42 @@ impl fmt::Display for DecimalString {
 
 impl Serialize for DecimalString {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.0)
+        let is_zero =
+            |digits: &&str| digits.contains('0') && digits.trim_matches(['0', '.']).is_empty();
+        let zero = self.0.strip_prefix('-').filter(is_zero);
+        serializer.serialize_str(zero.unwrap_or(&self.0))
     }
 }
 
 impl<'de> Deserialize<'de> for DecimalString {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let json = raw::read_json(deserializer)?;
+        let json = raw::read_digits(deserializer)?;
         match json.as_bytes().first() {
             Some(b'"') => {}
             Some(b'-' | b'0'..=b'9') => fit::note(Misfit::Loose),
             _ => return Err(D::Error::custom("expected a decimal")),
         }
         Ok(Self(raw::unquoted(&json).into_owned()))
+    }
+}
+
+impl Codec<DecimalString> for Form<Usual> {
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<DecimalString, D::Error> {
+        DecimalString::deserialize(deserializer)
+    }
+
+    fn read_or_blank<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Option<DecimalString>, D::Error> {
+        let value = DecimalString::deserialize(deserializer)?;
+        if value.0.is_empty() {
+            fit::note(Misfit::Bent);
+            return Ok(None);
+        }
+        Ok(Some(value))
+    }
+
+    fn write<S: Serializer>(value: &DecimalString, serializer: S) -> Result<S::Ok, S::Error> {
+        value.serialize(serializer)
     }
 }

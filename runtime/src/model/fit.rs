@@ -11,6 +11,8 @@ use std::cell::Cell;
 pub(super) enum Misfit {
     /// A wrong constant or tag, or a required property that is missing.
     Contradicted,
+    /// A value of another JSON type, which can mean only one thing.
+    Bent,
     /// A property or item that there is no field for.
     Lost,
     /// A value that the enum does not list.
@@ -21,10 +23,10 @@ pub(super) enum Misfit {
 
 /// A count of each [`Misfit`]. Less is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Tally([u32; 4]);
+pub(super) struct Tally([u32; 5]);
 
 impl Tally {
-    pub(super) const PERFECT: Self = Self([0; 4]);
+    pub(super) const PERFECT: Self = Self([0; 5]);
 }
 
 thread_local! {

@@ -1,13 +1,15 @@
 //! `Serialize` and `Deserialize` for generated types.
 //!
 //! Generated code may define types named `Option`, `Result` or `Ok`, so every path here is absolute.
-//! A codec after `as` is optional: `($($codec,)?)` is then `()`, the codec of any serde type.
+//! A codec after `as` is optional: `($($codec,)?)` is then `()`, which stands for the usual one.
 
 /// Implements both traits, given the body of each.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __serde {
     ($name:ident, |$this:ident, $serializer:ident| $write:expr, |$deserializer:ident| $read:expr) => {
+        impl $crate::model::support::Plain for $name {}
+
         impl $crate::model::support::Serialize for $name {
             fn serialize<__S: $crate::model::support::Serializer>(
                 &$this,
@@ -49,7 +51,7 @@ macro_rules! __object {
                 while let $crate::model::support::Some(key) = reader.key() {
                     match &*key {
                         $($wire $(| $alias)* => {
-                            reader.value::<($($codec,)?), _>(&mut $field, false $(|| key == $alias)*)
+                            reader.value::<$crate::model::support::Chosen<($($codec,)?)>, _>(&mut $field, false $(|| key == $alias)*)
                         })*
                         _ => $crate::__object!(@other reader key $($others ($($others_codec,)?))?),
                     }
@@ -65,13 +67,35 @@ macro_rules! __object {
         $crate::__serde!(
             $name,
             |self, serializer| {
-                let mut writer = $crate::model::support::Writer::new(serializer);
-                $(writer.$presence::<($($codec,)?), _>($wire, &self.$field);)*
+                let mut writer = $crate::model::support::Writer::new(
+                    serializer,
+                    stringify!($name),
+                    &[$($crate::__object!(@is_absent $presence (self.$field))),*],
+                    &[$(self.$others.len())?],
+                );
+                $(writer.$presence::<$crate::model::support::Chosen<($($codec,)?)>, _>($wire, &self.$field);)*
                 $crate::__object!(@others writer [$($wire),*] $((self.$others) ($($others_codec,)?))?);
                 writer.end()
             },
-            |deserializer| $crate::model::support::read_object(deserializer, stringify!($name))
+            |deserializer| $crate::model::support::read_object(
+                deserializer,
+                stringify!($name),
+                &[$($wire, $($alias,)*)*],
+                $crate::__object!(@is_open $($others)?),
+            )
         );
+    };
+    (@is_absent optional $value:tt) => {
+        $crate::model::support::Optional::is_absent(&$value)
+    };
+    (@is_absent $presence:ident $value:tt) => {
+        false
+    };
+    (@is_open) => {
+        false
+    };
+    (@is_open $others:ident) => {
+        true
     };
     (@required $slot:ident $wire:literal) => {
         match $slot {
@@ -83,10 +107,10 @@ macro_rules! __object {
         $reader.skip()
     };
     (@other $reader:ident $key:ident $others:ident $codec:ty) => {
-        $reader.other::<$codec, _>(&$key, &mut $others)
+        $reader.other::<$crate::model::support::Chosen<$codec>, _>(&$key, &mut $others)
     };
     (@others $writer:ident $fields:tt $($others:tt $codec:tt)?) => {
-        $($writer.others::<$codec, _>(&$others, &$fields))?
+        $($writer.others::<$crate::model::support::Chosen<$codec>, _>(&$others, &$fields))?
     };
     (@$presence:ident $slot:ident $wire:literal) => {
         $crate::model::support::$presence($slot)
@@ -103,7 +127,7 @@ macro_rules! __row {
                 reader: &mut $crate::model::support::RowReader<__A>,
             ) -> $crate::model::support::Result<Self, __A::Error> {
                 $crate::model::support::Ok(Self {
-                    $($field: reader.$presence::<($($codec,)?), _>(stringify!($field))?,)*
+                    $($field: reader.$presence::<$crate::model::support::Chosen<($($codec,)?)>, _>(stringify!($field))?,)*
                 })
             }
         }
@@ -112,7 +136,7 @@ macro_rules! __row {
             $name,
             |self, serializer| {
                 let mut writer = $crate::model::support::RowWriter::new(serializer);
-                $(writer.$presence::<($($codec,)?), _>(&self.$field);)*
+                $(writer.$presence::<$crate::model::support::Chosen<($($codec,)?)>, _>(&self.$field);)*
                 writer.end()
             },
             |deserializer| $crate::model::support::read_row(deserializer, stringify!($name))
@@ -135,8 +159,8 @@ macro_rules! __newtype {
 
         $crate::__serde!(
             $name,
-            |self, serializer| <($($codec,)?) as $crate::model::support::Codec<_>>::write(&self.0, serializer),
-            |deserializer| <($($codec,)?) as $crate::model::support::Codec<_>>::read(deserializer).map(Self)
+            |self, serializer| <$crate::model::support::Chosen<($($codec,)?)> as $crate::model::support::Codec<_>>::write(&self.0, serializer),
+            |deserializer| <$crate::model::support::Chosen<($($codec,)?)> as $crate::model::support::Codec<_>>::read(deserializer).map(Self)
         );
     };
 }
@@ -212,26 +236,33 @@ macro_rules! __integers {
         $crate::__serde!(
             $name,
             |self, serializer| serializer.serialize_i64(self.as_i64()),
-            |deserializer| <i64 as $crate::model::support::Deserialize>::deserialize(deserializer).map(Self::from)
+            |deserializer| {
+                <$crate::model::support::Chosen<()> as $crate::model::support::Codec<i64>>::read(deserializer).map(Self::from)
+            }
         );
     };
 }
 
 /// Makes an enum travel as whatever its variant holds.
 ///
-/// With `by "tag" else Variant`, the values after each variant choose it. `+ (name, value)` is a
-/// property that is added on the way out.
+/// With `by "tag" else Variant`, the values after each variant choose it. Each `+ (name, value)` is
+/// a constant that identifies the variant. Those are written first, and the tag leads them.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __union {
     ($name:ident $(by $tag:literal else $unknown:ident)? {
-        $($variant:ident $(: $($value:literal)|+)? $(+ ($($added:literal),+))? $(as $codec:ty)?,)*
+        $($variant:ident $(: $($value:literal)|+)? $(+ ($property:literal, $constant:literal))* $(as $codec:ty)?,)*
     }) => {
         $crate::__serde!(
             $name,
             |self, serializer| match self {
                 $(Self::$variant(value) => {
-                    $crate::model::support::write_branch::<($($codec,)?), _, _>(value, &[$($($added),+)?], serializer)
+                    $crate::model::support::write_branch::<$crate::model::support::Chosen<($($codec,)?)>, _, _>(
+                        value,
+                        &[$($($value),+)?],
+                        &[$(($property, || $crate::model::support::From::from($constant))),*],
+                        serializer,
+                    )
                 })*
                 $(Self::$unknown(value) => $crate::model::support::Serialize::serialize(value, serializer),)?
             },
@@ -239,7 +270,7 @@ macro_rules! __union {
                 deserializer,
                 &[$(($tag, Self::$unknown))?],
                 &[$((stringify!($variant), &[$($($value),+)?], |json| {
-                    $crate::model::support::read_branch::<($($codec,)?), _>(json).map(Self::$variant)
+                    $crate::model::support::read_branch::<$crate::model::support::Chosen<($($codec,)?)>, _>(json).map(Self::$variant)
                 })),*],
             )
         );

@@ -4,15 +4,19 @@
 //! The macros expand to a fraction of the code that serde's derives would, since the logic is here.
 
 mod codec;
+mod container;
 mod decimal;
 mod decimal_string;
 mod fit;
+mod format;
 mod macros;
 mod maybe;
 mod object;
 mod raw;
 mod row;
+mod scalar;
 mod secret;
+mod tag;
 #[cfg(test)]
 mod tests;
 mod union;
@@ -21,7 +25,7 @@ pub use rust_decimal::Decimal;
 pub use serde_json::Value as JsonValue;
 pub use uuid::Uuid;
 
-pub use self::codec::Present;
+pub use self::codec::{AsIs, Present};
 pub use self::decimal::{AsNumber, AsString};
 pub use self::decimal_string::DecimalString;
 pub use self::maybe::Maybe;
@@ -42,10 +46,11 @@ pub mod support {
     pub use serde::de::{MapAccess, SeqAccess};
     pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    pub use super::codec::Codec;
+    pub use super::codec::{Chosen, Codec, Plain};
     pub use super::fit::unknown_value;
     pub use super::object::*;
     pub use super::raw::read_enum;
     pub use super::row::*;
+    pub use super::tag::write_branch;
     pub use super::union::*;
 }

@@ -6,13 +6,14 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
-use serde::ser::{Error as _, SerializeMap};
+use serde::ser::{Error as _, SerializeMap, SerializeStruct};
 use serde::{Deserializer, Serializer};
 
-use super::Maybe;
 use super::codec::{Codec, Seed, With};
 use super::fit::{self, Misfit};
-use super::raw::Text;
+use super::format::Format;
+use super::maybe::Maybe;
+use super::raw::Name;
 
 /// A struct that is a JSON object.
 pub trait Object: Sized {
@@ -20,12 +21,24 @@ pub trait Object: Sized {
     fn read<'de, A: MapAccess<'de>>(reader: Reader<'de, A>) -> Result<Self, A::Error>;
 }
 
-/// Reads the object `T`, which messages call `name`.
+/// Whether an object travels as a map, as it does if it keeps other properties. A binary format
+/// would store a struct by position, where no field can be left out.
+fn is_map(format: Format, is_open: bool) -> bool {
+    is_open || format == Format::Binary
+}
+
+/// Reads the object `T`, which messages call `name`. It has `properties`, and others if `is_open`.
 pub fn read_object<'de, T: Object, D: Deserializer<'de>>(
     deserializer: D,
     name: &'static str,
+    properties: &'static [&'static str],
+    is_open: bool,
 ) -> Result<T, D::Error> {
-    deserializer.deserialize_map(ObjectVisitor(name, PhantomData))
+    let visitor = ObjectVisitor(name, PhantomData);
+    match Format::read_by(&deserializer) {
+        format if is_map(format, is_open) => deserializer.deserialize_map(visitor),
+        _ => deserializer.deserialize_struct(name, properties, visitor),
+    }
 }
 
 struct ObjectVisitor<T>(&'static str, PhantomData<T>);
@@ -57,7 +70,7 @@ impl<'de, A: MapAccess<'de>> Reader<'de, A> {
     #[inline]
     pub fn key(&mut self) -> Option<Cow<'de, str>> {
         self.outcome.as_ref().ok()?;
-        self.map.next_key_seed(Text).unwrap_or_else(|error| {
+        self.map.next_key_seed(Name).unwrap_or_else(|error| {
             self.outcome = Err(error);
             None
         })
@@ -139,31 +152,57 @@ impl<T> Optional for Maybe<T> {
 }
 
 /// Writes properties, keeping the first error until [`Self::end`].
-pub struct Writer<S: Serializer>(Result<S::SerializeMap, S::Error>);
+pub struct Writer<S: Serializer> {
+    output: Result<Output<S>, S::Error>,
+    /// Whether an absent property is written too, so that each row has every column.
+    writes_absent: bool,
+}
+
+enum Output<S: Serializer> {
+    Struct(S::SerializeStruct),
+    Map(S::SerializeMap),
+}
 
 impl<S: Serializer> Writer<S> {
-    /// Opens an object.
-    pub fn new(serializer: S) -> Self {
-        Self(serializer.serialize_map(None))
+    /// Opens the object `name`, given which of its fields are absent and how many `others` it keeps.
+    pub fn new(serializer: S, name: &'static str, absent: &[bool], others: &[usize]) -> Self {
+        let format = Format::written_by(&serializer);
+        let writes_absent = format == Format::Csv;
+        let written = absent.iter().filter(|absent| writes_absent || !**absent);
+        let length = written.count() + others.iter().sum::<usize>();
+        let output = match is_map(format, !others.is_empty()) {
+            true => serializer.serialize_map(Some(length)).map(Output::Map),
+            false => serializer
+                .serialize_struct(name, length)
+                .map(Output::Struct),
+        };
+        Self {
+            output,
+            writes_absent,
+        }
     }
 
     /// Writes a property.
-    pub fn required<C: Codec<T>, T>(&mut self, name: &str, value: &T) {
-        if let Ok(map) = &mut self.0
-            && let Err(error) = map.serialize_entry(name, &With::<C, T>::new(value))
-        {
-            self.0 = Err(error);
+    pub fn required<C: Codec<T>, T>(&mut self, name: &'static str, value: &T) {
+        let value = With::<C, T>::new(value);
+        let outcome = match &mut self.output {
+            Ok(Output::Struct(object)) => object.serialize_field(name, &value),
+            Ok(Output::Map(map)) => map.serialize_entry(name, &value),
+            Err(_) => return,
+        };
+        if let Err(error) = outcome {
+            self.output = Err(error);
         }
     }
 
     /// Writes a property, as `null` if it has no value.
-    pub fn nullable<C: Codec<T>, T>(&mut self, name: &str, value: &T) {
+    pub fn nullable<C: Codec<T>, T>(&mut self, name: &'static str, value: &T) {
         self.required::<C, T>(name, value);
     }
 
     /// Writes a property unless it is absent.
-    pub fn optional<C: Codec<T>, T: Optional>(&mut self, name: &str, value: &T) {
-        if !value.is_absent() {
+    pub fn optional<C: Codec<T>, T: Optional>(&mut self, name: &'static str, value: &T) {
+        if self.writes_absent || !value.is_absent() {
             self.required::<C, T>(name, value);
         }
     }
@@ -171,18 +210,27 @@ impl<S: Serializer> Writer<S> {
     /// Writes the properties that have no field. None may bear the name of one of `fields`, or the
     /// server would be left to choose between two values.
     pub fn others<C: Codec<T>, T>(&mut self, others: &BTreeMap<String, T>, fields: &[&str]) {
-        for (name, value) in others {
+        let Ok(Output::Map(map)) = &mut self.output else {
+            return;
+        };
+        let outcome = others.iter().try_for_each(|(name, value)| {
             if fields.contains(&name.as_str()) {
-                self.0 = Err(S::Error::custom(format_args!(
+                return Err(S::Error::custom(format_args!(
                     "`{name}` has a field of its own: set that instead"
                 )));
             }
-            self.required::<C, T>(name, value);
+            map.serialize_entry(name, &With::<C, T>::new(value))
+        });
+        if let Err(error) = outcome {
+            self.output = Err(error);
         }
     }
 
     /// Closes the object.
     pub fn end(self) -> Result<S::Ok, S::Error> {
-        self.0?.end()
+        match self.output? {
+            Output::Struct(object) => object.end(),
+            Output::Map(map) => map.end(),
+        }
     }
 }

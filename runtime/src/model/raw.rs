@@ -5,6 +5,12 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use super::format::Format;
+
+/// The JSON text of an empty string.
+pub(super) const BLANK: &str = r#""""#;
 
 /// Reads an enum of strings.
 #[inline]
@@ -41,6 +47,40 @@ impl<'de> Visitor<'de> for Text {
     fn visit_str<E: Error>(self, text: &str) -> Result<Self::Value, E> {
         Ok(Cow::Owned(text.to_owned()))
     }
+
+    /// This is how `csv` gives the name of a column.
+    fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<Self::Value, E> {
+        self.visit_str(str::from_utf8(bytes).map_err(E::custom)?)
+    }
+}
+
+/// Reads the name of a struct's field.
+pub(super) struct Name;
+
+impl<'de> DeserializeSeed<'de> for Name {
+    type Value = Cow<'de, str>;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        match deserializer.is_human_readable() {
+            true => deserializer.deserialize_identifier(Text),
+            false => deserializer.deserialize_str(Text),
+        }
+    }
+}
+
+/// Reads a decimal as JSON text. A format that has no text for a number holds a string.
+#[inline]
+pub(super) fn read_digits<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Cow<'de, str>, D::Error> {
+    match Format::read_by(&deserializer) {
+        Format::Json | Format::Text => read_json(deserializer),
+        Format::Csv | Format::Binary => {
+            let text = Text.deserialize(deserializer)?;
+            Ok(Value::from(text).to_string().into())
+        }
+    }
 }
 
 /// Reads any value as its JSON text, so that a number keeps every digit.
@@ -52,7 +92,17 @@ impl<'de> Visitor<'de> for Text {
 pub(super) fn read_json<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Cow<'de, str>, D::Error> {
-    deserializer.deserialize_newtype_struct("$serde_json::private::RawValue", Json)
+    match Format::read_by(&deserializer) {
+        Format::Json => {
+            deserializer.deserialize_newtype_struct("$serde_json::private::RawValue", Json)
+        }
+        Format::Csv | Format::Text => Json.visit_newtype_struct(deserializer),
+        Format::Binary => Json.visit_newtype_struct(deserializer).map_err(|error| {
+            D::Error::custom(format_args!(
+                "a union needs a format that stores the type of each value: {error}"
+            ))
+        }),
+    }
 }
 
 struct Json;
@@ -75,7 +125,7 @@ impl<'de> Visitor<'de> for Json {
         self,
         deserializer: D,
     ) -> Result<Self::Value, D::Error> {
-        serde_json::Value::deserialize(deserializer).map(|value| Cow::Owned(value.to_string()))
+        Value::deserialize(deserializer).map(|value| Cow::Owned(value.to_string()))
     }
 }
 

@@ -6,6 +6,8 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use zeroize::Zeroizing;
 
+use super::codec::Plain;
+
 /// A password, token or key. `Debug` hides it and dropping wipes it; serialising writes it out.
 #[derive(Clone)]
 pub struct Secret(Zeroizing<String>);
@@ -49,6 +51,8 @@ impl From<&Self> for Secret {
         secret.clone()
     }
 }
+
+impl Plain for Secret {}
 
 impl Serialize for Secret {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -4,8 +4,10 @@ use std::fmt::Debug;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{
-    self, AsNumber, AsString, Decimal, DecimalString, JsonValue, Maybe, Present, Secret,
+use super::codec::{Chosen, Codec, With};
+use super::{
+    self as model, AsNumber, AsString, Decimal, DecimalString, JsonValue, Maybe, Present, Secret,
+    Uuid,
 };
 
 #[derive(Debug, PartialEq)]
@@ -286,7 +288,106 @@ fn a_secret_shows_in_neither_debug_nor_errors() {
 #[test]
 fn a_float_that_json_cannot_hold_is_not_written_as_null() {
     struct Ratio(f64);
-    model::newtype! { Ratio(f64) as AsNumber }
+    model::newtype! { Ratio(f64) }
     let error = serde_json::to_string(&Ratio(f64::NAN)).unwrap_err();
     assert_eq!(error.to_string(), "JSON has no number NaN");
+}
+
+/// What `json` is written as once it has been read as a field of type `T`.
+fn field<T>(json: &str) -> Option<String>
+where
+    Chosen<()>: Codec<T>,
+{
+    let value: T = Chosen::<()>::read(&mut serde_json::Deserializer::from_str(json)).ok()?;
+    serde_json::to_string(&With::<Chosen<()>, T>::new(&value)).ok()
+}
+
+#[test]
+fn a_value_is_read_if_it_has_one_meaning() {
+    type Read = fn(&str) -> Option<String>;
+    let most = u128::MAX.to_string();
+    let rows: &[(Read, &str, Option<&str>)] = &[
+        (field::<i64>, "-2.0", Some("-2")),
+        (field::<i64>, "1.7e12", Some("1700000000000")),
+        (
+            field::<i64>,
+            r#""9007199254740993""#,
+            Some("9007199254740993"),
+        ),
+        (field::<i64>, r#""2.00""#, Some("2")),
+        (field::<i64>, "9007199254740993.0", None),
+        (field::<i64>, "4503599627370496.5", None),
+        (field::<i64>, r#""2.5""#, None),
+        (field::<i64>, r#""""#, None),
+        (field::<i64>, "null", None),
+        (field::<i64>, "true", None),
+        (field::<u8>, "256", None),
+        (field::<u8>, "-1.0", None),
+        (field::<u128>, &most, Some(&most)),
+        (field::<i128>, r#""-5""#, Some("-5")),
+        (field::<i128>, "2.5", None),
+        (field::<f64>, r#""1.5""#, Some("1.5")),
+        (field::<f64>, r#""NaN""#, None),
+        (field::<f64>, "-0.0", Some("0.0")),
+        (field::<bool>, r#""false""#, Some("false")),
+        (field::<bool>, "1", None),
+        (field::<Code>, r#""-1""#, Some("-1")),
+        (field::<String>, "1", None),
+        (field::<Option<String>>, r#""""#, Some(r#""""#)),
+        (field::<Option<i64>>, r#""""#, Some("null")),
+        (field::<Option<bool>>, r#""""#, Some("null")),
+        (field::<Option<DecimalString>>, r#""""#, Some("null")),
+        (field::<Maybe<Uuid>>, r#""""#, Some("null")),
+        (field::<Option<Uuid>>, r#""x""#, None),
+        (
+            field::<Vec<Vec<i32>>>,
+            r#"[null,["1",2.0]]"#,
+            Some("[[],[1,2]]"),
+        ),
+        (field::<Vec<i32>>, "[null]", None),
+        (
+            field::<BTreeMap<String, Vec<Small>>>,
+            r#"{"a":null}"#,
+            Some(r#"{"a":[]}"#),
+        ),
+        (field::<BTreeMap<String, i32>>, "null", Some("{}")),
+    ];
+    for (read, json, want) in rows {
+        assert_eq!(read(json).as_deref(), *want, "{json}");
+    }
+}
+
+#[test]
+fn a_branch_that_takes_a_value_as_it_is_beats_one_that_bends_it() {
+    #[derive(Debug, PartialEq)]
+    enum Id {
+        Integer(i64),
+        Bool(bool),
+        Float(f64),
+        Text(String),
+    }
+    model::union! { Id { Integer, Bool, Float, Text, } }
+    for json in [r#""5""#, r#""true""#, "5.0", "5", "true"] {
+        assert_eq!(again::<Id>(json), json);
+    }
+}
+
+#[test]
+fn zero_is_written_without_a_sign() {
+    fn text(value: impl Serialize) -> String {
+        serde_json::to_string(&value).unwrap()
+    }
+    let (zero, cents) = (-Decimal::ZERO, -Decimal::new(0, 2));
+    assert_eq!(zero.to_string(), "-0");
+    assert_eq!(
+        text(With::<AsString, _>::new(&vec![zero, cents])),
+        r#"["0","0.00"]"#
+    );
+    assert_eq!(
+        text(With::<AsNumber, _>::new(&vec![zero, cents])),
+        "[0,0.00]"
+    );
+    assert_eq!(DecimalString::from(zero).as_str(), "0");
+    let given = ["-0.0", "-0.01", "-10"].map(DecimalString::from);
+    assert_eq!(text(given), r#"["0.0","-0.01","-10"]"#);
 }

@@ -3,13 +3,12 @@
 use std::cell::Cell;
 use std::fmt;
 
+use serde::Deserializer;
 use serde::de::{Error as _, IgnoredAny, MapAccess, Visitor};
-use serde::ser::Error as _;
-use serde::{Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::codec::{Codec, With};
+use super::codec::{AsIs, Codec};
 use super::fit::{self, Misfit, Tally};
 use super::raw::{self, Text};
 
@@ -123,7 +122,7 @@ fn choose<T>(json: &str, tag: &[Tag<T>], branches: &[Branch<T>]) -> Result<T, St
             Some((_, _, read)) => read(json),
             None => {
                 fit::note(Misfit::Contradicted);
-                read_branch::<(), _>(json).map(unknown)
+                read_branch::<AsIs, _>(json).map(unknown)
             }
         };
     }
@@ -214,33 +213,4 @@ fn nests_too_deeply(json: &str) -> bool {
         }
     }
     false
-}
-
-/// Writes what a branch holds. `tag` is empty, or a name and a value to add if the object lacks it.
-pub fn write_branch<C: Codec<T>, T, S: Serializer>(
-    value: &T,
-    tag: &[&str],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    let [name, chosen] = tag else {
-        return C::write(value, serializer);
-    };
-    let json = serde_json::to_string(&With::<C, T>::new(value)).map_err(S::Error::custom)?;
-    match json
-        .strip_prefix('{')
-        .filter(|_| property(&json, name).is_none())
-    {
-        Some(properties) => {
-            let comma = if properties == "}" { "" } else { "," };
-            let tagged = format!(
-                "{{{}:{}{comma}{properties}",
-                Value::from(*name),
-                Value::from(*chosen)
-            );
-            RawValue::from_string(tagged)
-                .map_err(S::Error::custom)?
-                .serialize(serializer)
-        }
-        None => C::write(value, serializer),
-    }
 }
