@@ -129,8 +129,14 @@ impl Comparison<'_> {
 
     /// A row carries no names, so an old client would take a moved value for another.
     fn positions(&mut self, name: &str, old: &Struct, new: &Struct) {
+        let positions: HashMap<_, _> = new
+            .fields
+            .iter()
+            .map(|field| &field.name)
+            .zip(0..)
+            .collect();
         for (was, field) in old.fields.iter().enumerate() {
-            let is = new.fields.iter().position(|other| other.name == field.name);
+            let is = positions.get(&field.name).copied();
             if let Some(is) = is.filter(|is| *is != was) {
                 let subject = format!("{name}.{}", field.name);
                 self.note(

@@ -6,6 +6,9 @@ use serde_json::Value;
 use crate::diagnostic::{Diagnostics, Location};
 use crate::load::Document;
 
+/// The longest pointer to a schema, in bytes. Everything within the schema repeats it.
+pub(super) const MAX_POINTER: usize = 2048;
+
 /// A value in a document, together with its place.
 #[derive(Clone)]
 pub struct Node<'a> {
@@ -85,11 +88,15 @@ impl<'a> Node<'a> {
 
     /// Equal for two nodes only if they are the same place.
     pub fn identity(&self) -> usize {
-        std::ptr::from_ref(self.value).addr()
+        address(self.value)
     }
 }
 
+pub(super) fn address(value: &Value) -> usize {
+    std::ptr::from_ref(value).addr()
+}
+
 /// The key that one step of a JSON pointer names.
-pub(super) fn unescape(step: &str) -> String {
+pub(crate) fn unescape(step: &str) -> String {
     step.replace("~1", "/").replace("~0", "~")
 }

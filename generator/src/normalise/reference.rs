@@ -1,29 +1,33 @@
 //! Follows `$ref` to any place in the document or in a file beside it.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::Cell;
 use std::path::PathBuf;
 
 use elsa::FrozenMap;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::node::{Node, unescape};
-use crate::diagnostic::{Diagnostic, Diagnostics, Location, Pointer, closest};
+use super::identifiers::Identifiers;
+use super::node::{Node, address, unescape};
+use crate::diagnostic::{Diagnostic, Diagnostics, Pointer, closest};
 use crate::load::Document;
 
 /// How many references in a row are followed before they are taken for a loop.
-const MAX_HOPS: usize = 64;
+pub(super) const MAX_HOPS: usize = 64;
 
 /// How many dangling references get a guess at what was meant, which takes a search each.
 const MAX_GUESSES: usize = 100;
+
+/// The longest name that is guessed at, since comparing two takes the product of their lengths.
+const MAX_GUESSED_BYTES: usize = 128;
 
 /// A document and the files that it refers to, each read once and only when it is needed.
 pub struct Source<'a> {
     main: &'a Document,
     beside: FrozenMap<PathBuf, Box<Result<Document, Diagnostics>>>,
-    /// For each file searched, the schemas that name themselves: `#anchor` or an `$id`.
-    anchors: RefCell<HashMap<Location, HashMap<String, Pointer>>>,
+    /// Those of each file searched, by the address of its tree.
+    identifiers: FrozenMap<usize, Box<Identifiers>>,
+    guesses: Cell<usize>,
 }
 
 impl<'a> Source<'a> {
@@ -32,7 +36,8 @@ impl<'a> Source<'a> {
         Self {
             main,
             beside: FrozenMap::new(),
-            anchors: RefCell::default(),
+            identifiers: FrozenMap::new(),
+            guesses: Cell::new(0),
         }
     }
 
@@ -81,26 +86,11 @@ impl<'a> Source<'a> {
             return None;
         };
         let (file, fragment) = text.split_once('#').unwrap_or((text, ""));
-        let root = Node::root(reference.document);
-        let base = match file {
-            "" => root,
-            _ => match self.anchor(&root, file) {
-                Some(schema) => schema,
-                None => Node::root(self.file(reference, file, diagnostics)?),
-            },
-        };
-        let decoded = percent_decode_str(fragment).decode_utf8_lossy();
-        let found = if !fragment.is_empty() && !fragment.starts_with('/') {
-            self.anchor(&Node::root(base.document), &format!("#{decoded}"))
-        } else if file.is_empty() {
-            local(reference, &decoded)
-        } else {
-            descend(&base, &decoded)
-        };
-        // Documents often leave a `%` in a key as it is.
-        let found = found.or_else(|| descend(&base, fragment));
+        let base = self.whole(reference, file, diagnostics)?;
+        let found = self.part(reference, file, &base, fragment);
         if found.is_none() {
-            let may_guess = diagnostics.iter().nth(MAX_GUESSES).is_none();
+            let may_guess = self.guesses.replace(self.guesses.get() + 1) < MAX_GUESSES;
+            let decoded = percent_decode_str(fragment).decode_utf8_lossy();
             let help = match may_guess.then(|| likely_target(&base, &decoded)).flatten() {
                 Some(pointer) => format!("point it at `{file}#{pointer}`, or add what it names"),
                 None => "point it at something that exists, or add what it names".to_owned(),
@@ -108,6 +98,62 @@ impl<'a> Source<'a> {
             diagnostics.push(Diagnostic::error(at, format!("`{text}` does not exist")).help(help));
         }
         found
+    }
+
+    /// The same as [`Self::follow`], for a reference that is reported elsewhere if it is broken.
+    pub fn find<'s>(&'s self, reference: &Node<'s>) -> Option<Node<'s>> {
+        let text = reference.value.as_str()?;
+        let (file, fragment) = text.split_once('#').unwrap_or((text, ""));
+        let base = self.whole(reference, file, &mut Diagnostics::default())?;
+        self.part(reference, file, &base, fragment)
+    }
+
+    /// The schema or file that the part of a reference before its `#` names.
+    fn whole<'s>(
+        &'s self,
+        reference: &Node<'s>,
+        file: &str,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Node<'s>> {
+        if file.is_empty() {
+            return Some(Node::root(reference.document));
+        }
+        let base = self.base(reference);
+        let by_id = |document| {
+            let place = self.identifiers(document).schema(base, file)?;
+            descend(&Node::root(document), place.as_str())
+        };
+        let in_main = || by_id(self.main);
+        let mut problems = Diagnostics::default();
+        let found = by_id(reference.document)
+            .or_else(|| self.file(reference, file, &mut problems).map(Node::root))
+            .or_else(in_main);
+        if found.is_none() {
+            diagnostics.extend(problems);
+        }
+        found
+    }
+
+    /// What the `fragment` of a reference names in `whole`, which is what its `file` names.
+    fn part<'s>(
+        &'s self,
+        reference: &Node<'s>,
+        file: &str,
+        whole: &Node<'s>,
+        fragment: &str,
+    ) -> Option<Node<'s>> {
+        let decoded = percent_decode_str(fragment).decode_utf8_lossy();
+        if !fragment.is_empty() && !fragment.starts_with('/') {
+            let base = self.base(if file.is_empty() { reference } else { whole });
+            let place = self.identifiers(whole.document).anchor(base, &decoded)?;
+            return descend(&Node::root(whole.document), place.as_str());
+        }
+        let find = |pointer: &str| match file {
+            "" => local(reference, pointer),
+            _ => descend(whole, pointer),
+        };
+        // Documents often leave a `%` in a key as it is.
+        find(&decoded).or_else(|| find(fragment))
     }
 
     fn file<'s>(
@@ -136,59 +182,40 @@ impl<'a> Source<'a> {
             .ok()
     }
 
-    fn anchor<'s>(&self, root: &Node<'s>, name: &str) -> Option<Node<'s>> {
-        let mut files = self.anchors.borrow_mut();
-        let anchors = files.entry(root.location.clone()).or_insert_with(|| {
-            let mut anchors = HashMap::new();
-            collect_anchors(root, &mut anchors);
-            anchors
-        });
-        descend(root, anchors.get(name)?.as_str())
+    fn identifiers(&self, document: &Document) -> &Identifiers {
+        let key = address(&document.tree);
+        self.identifiers.get(&key).unwrap_or_else(|| {
+            self.identifiers
+                .insert(key, Box::new(Identifiers::new(&document.tree)))
+        })
     }
-}
 
-fn collect_anchors(node: &Node<'_>, anchors: &mut HashMap<String, Pointer>) {
-    let mut add = |name: String| {
-        anchors
-            .entry(name)
-            .or_insert_with(|| node.location.pointer.clone());
-    };
-    for anchor in ["$anchor", "$dynamicAnchor"]
-        .into_iter()
-        .filter_map(|key| node.text(key))
-    {
-        add(format!("#{anchor}"));
-    }
-    if let Some(id) = node.text("$id") {
-        // A sibling may name it by the whole id or by the last segment.
-        add(id.to_owned());
-        add(id.rsplit('/').next().unwrap_or(id).to_owned());
-    }
-    for child in node.entries().map(|(_, child)| child).chain(node.items()) {
-        collect_anchors(&child, anchors);
+    /// The URI that references at `node` are relative to.
+    fn base(&self, node: &Node<'_>) -> &str {
+        self.identifiers(node.document)
+            .base(&node.document.tree, &node.location.pointer)
     }
 }
 
 /// The target of `#pointer`. That is relative to the nearest schema with an `$id`, or else to the
 /// file; schemas pasted into a document also keep pointing at their own `$defs` without one.
-fn local<'a>(reference: &Node<'a>, pointer: &str) -> Option<Node<'a>> {
+fn local<'s>(reference: &Node<'s>, pointer: &str) -> Option<Node<'s>> {
     let root = Node::root(reference.document);
     if pointer.starts_with("/components/") {
         return descend(&root, pointer);
     }
     let place = reference.location.pointer.as_str();
-    let ancestors = || {
-        place
-            .rmatch_indices('/')
-            .filter_map(|(end, _)| descend(&root, &place[..end]))
-    };
-    let resource = ancestors().find(|ancestor| ancestor.text("$id").is_some());
+    let ancestors = place
+        .rmatch_indices('/')
+        .filter_map(|(end, _)| descend(&root, &place[..end]));
+    let has_id = |node: &Node<'_>| node.text("$id").is_some_and(|id| !id.starts_with('#'));
     let pasted = pointer.starts_with("/$defs/") || pointer.starts_with("/definitions/");
-    let bases = resource
+    let resource = ancestors.clone().find(has_id);
+    let mut bases = resource
         .into_iter()
         .chain([root.clone()])
-        .chain(ancestors().filter(|_| pasted));
-    bases.into_iter().find_map(|base| descend(&base, pointer))
+        .chain(ancestors.filter(|_| pasted));
+    bases.find_map(|base| descend(&base, pointer))
 }
 
 fn descend<'a>(base: &Node<'a>, pointer: &str) -> Option<Node<'a>> {
@@ -201,8 +228,16 @@ fn descend<'a>(base: &Node<'a>, pointer: &str) -> Option<Node<'a>> {
 }
 
 fn likely_target(base: &Node<'_>, pointer: &str) -> Option<Pointer> {
-    let (parent, key) = pointer.rsplit_once('/')?;
+    let (parent, key) = pointer
+        .rsplit_once('/')
+        .filter(|(_, key)| key.len() <= MAX_GUESSED_BYTES)?;
     let siblings = base.value.pointer(parent).and_then(Value::as_object)?;
-    let key = closest(&unescape(key), siblings.keys().map(String::as_str))?;
+    let key = closest(
+        &unescape(key),
+        siblings
+            .keys()
+            .map(String::as_str)
+            .filter(|key| key.len() <= MAX_GUESSED_BYTES),
+    )?;
     Some(Pointer::from_escaped(parent).join(key))
 }

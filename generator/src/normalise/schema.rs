@@ -9,8 +9,12 @@ use std::ops::{BitAnd, BitOr};
 use openapiv3::{AnySchema, SchemaData};
 use serde_json::Value;
 
-use super::{Node, Source};
+use super::node::{MAX_POINTER, Node};
+use super::reference::{MAX_HOPS, Source};
 use crate::diagnostic::Diagnostics;
+
+/// Patterns that every name matches.
+const ANY_NAME: &[&str] = &["", ".", ".*", ".+", "^.*", "^.+", "^.*$", "^.+$"];
 
 /// A set of JSON types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -109,10 +113,12 @@ pub struct Schema<'a> {
     pub all_of: Vec<Node<'a>>,
     /// Its `oneOf` and `anyOf`.
     pub unions: Vec<Branches<'a>>,
-    /// Its `properties`.
-    pub properties: Option<Node<'a>>,
+    /// Its `properties`, and any such map that a `$ref` among them stands for.
+    property_maps: Vec<Node<'a>>,
     /// Schemas for properties that it does not list: by pattern, and all others.
     pub other_properties: Vec<Node<'a>>,
+    /// Whether one of those applies whatever a property's name.
+    pub covers_every_name: bool,
     /// Schemas that apply only sometimes: `then`, `else` and `dependentSchemas`.
     pub conditional: Vec<Node<'a>>,
     /// The schema of each leading item.
@@ -132,13 +138,21 @@ impl<'a> Schema<'a> {
             target: None,
             all_of: Vec::new(),
             unions: Vec::new(),
-            properties: None,
+            property_maps: Vec::new(),
+            covers_every_name: false,
             other_properties: Vec::new(),
             conditional: Vec::new(),
             prefix_items: Vec::new(),
             items: None,
         };
         match node.value {
+            _ if node.location.pointer.as_str().len() > MAX_POINTER => diagnostics.error(
+                &node.location,
+                format!(
+                    "the pointer to this schema is longer than the limit of {MAX_POINTER} bytes"
+                ),
+                "shorten the names that lead to it, or move it to `components/schemas`",
+            ),
             Value::Object(keywords) => {
                 for (keyword, value) in keywords {
                     if !value.is_null() || matches!(keyword.as_str(), "const" | "type" | "$ref") {
@@ -235,16 +249,22 @@ impl<'a> Schema<'a> {
                 let overlapping = keyword == "anyOf";
                 self.unions.push(Branches { node, overlapping });
             }
-            "properties" if node.value.is_object() => self.properties = Some(node),
+            "properties" if node.value.is_object() => self.read_properties(node, source, found),
             "properties" => found.warning(
                 &node.location,
                 "ignored: not an object",
                 "map each name to its schema",
             ),
-            "additionalProperties" | "unevaluatedProperties" => self.other_properties.push(node),
-            "patternProperties" => self
-                .other_properties
-                .extend(node.entries().map(|(_, schema)| schema)),
+            "additionalProperties" | "unevaluatedProperties" => {
+                self.covers_every_name = true;
+                self.other_properties.push(node);
+            }
+            "patternProperties" => {
+                for (pattern, schema) in node.entries() {
+                    self.covers_every_name |= ANY_NAME.contains(&pattern);
+                    self.other_properties.push(schema);
+                }
+            }
             "then" | "else" => self.conditional.push(node),
             "dependentSchemas" => self
                 .conditional
@@ -255,6 +275,39 @@ impl<'a> Schema<'a> {
             "additionalItems" | "unevaluatedItems" => self.items = self.items.take().or(Some(node)),
             _ => {}
         }
+    }
+
+    /// A `$ref` in place of the names is not valid, but bundlers resolve it and documents rely on that.
+    fn read_properties(&mut self, map: Node<'a>, source: &'a Source<'a>, found: &mut Diagnostics) {
+        let mut next = Some(map);
+        while let Some(map) = next {
+            let reference = map
+                .get("$ref")
+                .filter(|reference| reference.value.is_string());
+            if self.property_maps.len() == MAX_HOPS {
+                let message = "this reference leads only to other references";
+                return found.error(&map.location, message, "point it at a map of properties");
+            }
+            next = reference.and_then(|reference| source.follow(&reference, found));
+            self.property_maps.insert(0, map);
+        }
+    }
+
+    /// Whether it has the keyword `properties`.
+    pub fn has_properties(&self) -> bool {
+        !self.property_maps.is_empty()
+    }
+
+    /// The name and schema of each property.
+    pub fn properties(&self) -> impl Iterator<Item = (&'a str, Node<'a>)> {
+        let entries = self.property_maps.iter().flat_map(Node::entries);
+        entries.filter(|(name, schema)| is_property(name, schema))
+    }
+
+    /// The schemas that it gives for the property `name`.
+    pub fn property(&self, name: &str) -> impl Iterator<Item = Node<'a>> {
+        let given = self.property_maps.iter().filter_map(|map| map.get(name));
+        given.filter(|schema| is_property(name, schema))
     }
 
     fn read_types(&mut self, node: &Node<'a>, diagnostics: &mut Diagnostics) {
@@ -302,9 +355,17 @@ impl<'a> Schema<'a> {
             || self.rules.format.is_some()
     }
 
+    /// Whether it says what a value is, beyond which JSON types it may have.
+    pub fn shapes_a_type(&self) -> bool {
+        self.has_structure()
+            || self.target.is_some()
+            || !self.all_of.is_empty()
+            || !self.unions.is_empty()
+    }
+
     /// Whether it has a keyword that gives an object fields.
     pub fn describes_object(&self) -> bool {
-        self.properties.is_some()
+        self.has_properties()
             || !self.rules.required.is_empty()
             || !self.conditional.is_empty()
             || self
@@ -317,6 +378,10 @@ impl<'a> Schema<'a> {
     pub fn describes_array(&self) -> bool {
         self.items.is_some() || !self.prefix_items.is_empty()
     }
+}
+
+fn is_property(name: &str, schema: &Node<'_>) -> bool {
+    name != "$ref" || !schema.value.is_string()
 }
 
 fn list<'a>(node: &Node<'a>, diagnostics: &mut Diagnostics) -> Vec<Node<'a>> {

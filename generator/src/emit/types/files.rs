@@ -1,18 +1,12 @@
-//! Sorts types into files by the words that their names start with.
+//! Sorts types into files by the word that their names start with, so that no type moves when another comes or goes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use crate::ir::types::{TypeId, Types};
+use crate::ir::types::{Type, TypeId, Types};
 use crate::names;
 
-/// How many types must share a word to get a file of their own.
-const MIN_TYPES: usize = 4;
-
-/// How many types make a file worth dividing.
-const MAX_TYPES: usize = 80;
-
-/// The file for types that share their first word with too few.
-const OTHERS: &str = "others";
+/// The most of a word that goes into the name of a file.
+const MAX_WORD_BYTES: usize = 32;
 
 /// One file under `types/`.
 #[derive(Debug)]
@@ -24,71 +18,50 @@ pub struct Module {
 
 /// The files for `members`, each in the order given.
 pub(super) fn sort_into_files(types: &Types, members: Vec<TypeId>) -> Vec<Module> {
-    let word = |id: TypeId, index| {
-        names::snake(&types[id].name)
+    let in_paths = words_in_paths(types);
+    let mut files = BTreeMap::<String, Vec<TypeId>>::new();
+    for id in members {
+        let name = names::snake(&types[id].name);
+        let word = name
             .split('_')
-            .nth(index)
-            .filter(|word| is_plain(word))
-            .map(str::to_owned)
-    };
-    let (mut topics, others) = divide(members, |id| word(id, 0).filter(|word| is_free(word)));
-    topics.insert(OTHERS.to_owned(), others);
-    let mut modules = Vec::new();
-    for (name, mut members) in topics {
-        if members.len() > MAX_TYPES {
-            let initial = |id: TypeId| {
-                Some(types[id].name.get(..1)?.to_lowercase()).filter(|initial| initial != "_")
-            };
-            let parts;
-            (parts, members) = divide(members, |id| {
-                if name == OTHERS {
-                    initial(id)
-                } else {
-                    word(id, 1)
-                }
-            });
-            modules.extend(parts.into_iter().map(|(part, members)| Module {
-                name: format!("{name}_{part}"),
-                members,
-            }));
-        }
-        modules.push(Module { name, members });
+            .find(|word| !word.is_empty())
+            .unwrap_or("any");
+        let word = &word[..word.len().min(MAX_WORD_BYTES)];
+        let file = match is_free(word) && !in_paths.contains(word) {
+            true => word.to_owned(),
+            false => format!("{word}_types"),
+        };
+        files.entry(file).or_default().push(id);
     }
-    modules.retain(|module| !module.members.is_empty());
-    modules.sort_by(|a, b| a.name.cmp(&b.name));
-    modules
-}
-
-/// The groups of `members` that are large enough for a file, and the members left over.
-fn divide(
-    members: Vec<TypeId>,
-    key: impl Fn(TypeId) -> Option<String>,
-) -> (BTreeMap<String, Vec<TypeId>>, Vec<TypeId>) {
-    let mut groups = BTreeMap::<String, Vec<TypeId>>::new();
-    let keys: Vec<Option<String>> = members.iter().map(|id| key(*id)).collect();
-    for (id, key) in members.iter().zip(&keys) {
-        if let Some(key) = key {
-            groups.entry(key.clone()).or_default().push(*id);
-        }
-    }
-    groups.retain(|_, group| group.len() >= MIN_TYPES);
-    let left = members
+    files
         .into_iter()
-        .zip(keys)
-        .filter(|(_, key)| key.as_ref().is_none_or(|key| !groups.contains_key(key)));
-    let left = left.map(|(id, _)| id).collect();
-    (groups, left)
+        .map(|(name, members)| Module { name, members })
+        .collect()
 }
 
-fn is_plain(word: &str) -> bool {
-    (2..=32).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase())
+/// The words in the paths of the user's own types, such as the crate in `time::Date`.
+fn words_in_paths(types: &Types) -> HashSet<&str> {
+    let members = types
+        .used()
+        .flat_map(|(_, definition)| definition.shape.members());
+    let paths = members.filter_map(|ty| match ty.innermost() {
+        Type::Custom(path) => Some(path),
+        _ => None,
+    });
+    paths
+        .flat_map(|path| path.split(|c: char| !c.is_alphanumeric() && c != '_'))
+        .collect()
 }
 
 /// Whether a module and its file can have this name on any system without hiding something.
 fn is_free(word: &str) -> bool {
     const TAKEN: &[&str] = &[
-        "aux", "bool", "con", "core", "lib", "main", "model", "nul", OTHERS, "prn", "std", "str",
-        "types",
+        "aux", "bool", "char", "clippy", "con", "core", "crate", "lib", "main", "model", "nul",
+        "others", "prn", "rustfmt", "self", "std", "str", "super", "types",
     ];
-    names::snake(word) == word && !names::is_keyword(word) && !TAKEN.contains(&word)
+    // Such as the type `u64` and the device `com1`.
+    const NUMBERED: &[&str] = &["com", "f", "i", "lpt", "u"];
+    let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_numbered = stem != word && NUMBERED.contains(&stem);
+    !names::is_keyword(word) && !TAKEN.contains(&word) && !is_numbered
 }

@@ -1,11 +1,20 @@
 //! Rewrites a description as a doc comment that rustdoc and clippy have nothing to say about.
 //!
 //! The Markdown is parsed and written again in one plain form. Code is always fenced as text, so it
-//! never runs as a test; HTML and brackets stay text; and only links to the web stay links.
+//! never runs as a test; HTML becomes Markdown, and other brackets stay text; and only links to the web stay links.
 
 use proc_macro2::TokenStream;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream};
 use quote::quote;
+
+use super::html::{self, fence};
+
+/// How deeply lists and quotations may nest. Every line repeats the indent of those around it.
+const MAX_NESTING: usize = 16;
+
+/// How many times longer than a description its rewriting may be, plus [`SPARE_BYTES`].
+const MAX_GROWTH: usize = 8;
+const SPARE_BYTES: usize = 256;
 
 /// The `#[doc]` attributes for `markdown`.
 pub fn docs(markdown: &str) -> TokenStream {
@@ -42,23 +51,52 @@ fn lines(markdown: &str) -> Vec<String> {
             .filter_map(visible)
             .collect::<String>()
     };
-    let (markdown, mut writer) = (clean(markdown), Writer::default());
-    for event in TextMergeStream::new(Parser::new_ext(&markdown, Options::ENABLE_TABLES)) {
-        match event {
-            // An entity such as `&#x202e;` brings back what was just taken out.
-            Event::Text(text) if writer.code.is_none() => {
-                writer.text(&clean(&text).replace('\n', " "))
+    let markdown = clean(markdown);
+    let rewrite = || {
+        let limit = MAX_GROWTH * markdown.len() + SPARE_BYTES;
+        let markdown = html::to_markdown(shallow(&markdown)?);
+        let mut writer = Writer::default();
+        for event in
+            TextMergeStream::new(Parser::new_ext(shallow(&markdown)?, Options::ENABLE_TABLES))
+        {
+            match event {
+                // An entity such as `&#x202e;` brings back what was just taken out.
+                Event::Text(text) if writer.code.is_none() => {
+                    writer.text(&clean(&text).replace('\n', " "))
+                }
+                event => writer.event(event),
             }
-            event => writer.event(event),
+            if writer.indents.len() > MAX_NESTING || writer.bytes + writer.line.len() > limit {
+                return None;
+            }
         }
-    }
-    writer.end_line();
-    writer.lines
+        writer.end_line();
+        Some(writer.lines)
+    };
+    rewrite().unwrap_or_else(|| {
+        let mut writer = Writer::default();
+        writer.code_block(&markdown);
+        writer.lines
+    })
+}
+
+/// `markdown`, unless one of its lines opens too many lists and quotations to parse quickly.
+fn shallow(markdown: &str) -> Option<&str> {
+    let is_shallow = |line: &str| {
+        let text = line.trim_start_matches(|c: char| c.is_ascii_digit() || " >-+*.)".contains(c));
+        let start = &line[..line.len() - text.len()];
+        let markers =
+            [">", "- ", "+ ", "* ", ". ", ") "].map(|marker| start.matches(marker).count());
+        markers.iter().sum::<usize>() <= MAX_NESTING
+    };
+    markdown.lines().all(is_shallow).then_some(markdown)
 }
 
 #[derive(Default)]
 struct Writer {
     lines: Vec<String>,
+    /// The length of all of those.
+    bytes: usize,
     /// The text of the line being written.
     line: String,
     /// For each open list, the number of its next item if it has numbers.
@@ -73,6 +111,8 @@ struct Writer {
     code: Option<String>,
     /// For each open link, its address if it is kept.
     links: Vec<Option<String>>,
+    /// Whether one of those is kept.
+    in_link: bool,
     columns: usize,
 }
 
@@ -92,14 +132,7 @@ impl Writer {
                 let gap = if self.line.ends_with('`') { " " } else { "" };
                 self.line.extend([gap, &ticks, pad, &code, pad, &ticks]);
             }
-            Event::Html(html) | Event::InlineHtml(html) => {
-                let is_break = ["<br>", "<br/>", "<br />"].contains(&html.trim());
-                self.text(&if is_break {
-                    " ".to_owned()
-                } else {
-                    html.replace('\n', " ")
-                });
-            }
+            Event::Html(html) | Event::InlineHtml(html) => self.text(&html.replace('\n', " ")),
             Event::SoftBreak | Event::HardBreak if self.links.is_empty() => self.end_line(),
             Event::SoftBreak | Event::HardBreak => self.line.push(' '),
             _ => self.end_block(),
@@ -126,9 +159,10 @@ impl Writer {
                 let is_kept = web_address(&dest_url).is_some()
                     && is_plain
                     && link_type != LinkType::Autolink
-                    && !self.in_link();
+                    && !self.in_link;
                 if is_kept {
                     self.line.push('[');
+                    self.in_link = true;
                 }
                 self.links.push(is_kept.then(|| dest_url.into_string()));
             }
@@ -170,15 +204,12 @@ impl Writer {
             TagEnd::Link | TagEnd::Image => {
                 if let Some(address) = self.links.pop().flatten() {
                     self.line.extend(["](", &address, ")"]);
+                    self.in_link = false;
                 }
             }
             TagEnd::CodeBlock => {
                 let code = self.code.take().unwrap_or_default();
-                let fence = fence(&code, 3);
-                self.push(&format!("{fence}text"));
-                code.lines().for_each(|line| self.push(line.trim_end()));
-                self.push(&fence);
-                self.end_block();
+                self.code_block(&code);
             }
             TagEnd::List(_) => {
                 self.lists.pop();
@@ -205,8 +236,12 @@ impl Writer {
         }
     }
 
-    fn in_link(&self) -> bool {
-        self.links.iter().any(Option::is_some)
+    fn code_block(&mut self, code: &str) {
+        let fence = fence(code, 3);
+        self.push(&format!("{fence}text"));
+        code.lines().for_each(|line| self.push(line.trim_end()));
+        self.push(&fence);
+        self.end_block();
     }
 
     /// Writes `text` so that it means nothing but itself, with any web address as a link.
@@ -216,7 +251,9 @@ impl Writer {
         }
         let mut previous = ' ';
         while let Some(c) = text.chars().next() {
-            if let Some(address) = web_address(text).filter(|_| !self.in_link()) {
+            if !self.in_link
+                && let Some(address) = web_address(text)
+            {
                 self.line.extend(["<", address, ">"]);
                 text = &text[address.len()..];
                 continue;
@@ -229,7 +266,9 @@ impl Writer {
                 '&' => next != ' ',
                 '!' => text.is_empty(),
                 '#' | '-' | '+' | '>' | '=' | ':' => self.line.is_empty(),
-                '.' | ')' => next == ' ' && self.line.bytes().all(|byte| byte.is_ascii_digit()),
+                '.' | ')' => {
+                    next == ' ' && self.line.bytes().rev().all(|byte| byte.is_ascii_digit())
+                }
                 _ => false,
             };
             self.line
@@ -255,15 +294,10 @@ impl Writer {
             self.lines.push(String::new());
         }
         let (width, markers) = (self.indents.iter().sum(), std::mem::take(&mut self.markers));
+        self.bytes += width + text.len();
         self.lines
             .push(format!("{markers:>width$}{text}").trim_end().to_owned());
     }
-}
-
-/// At least `least` backticks, and more than any run of them in `code`.
-fn fence(code: &str, least: usize) -> String {
-    let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    "`".repeat(least.max(longest + 1))
 }
 
 /// The web address that `text` starts with.
@@ -314,8 +348,62 @@ mod tests {
                 "Default `` \"a`\" ``, snake_case",
             ),
             (" \n", ""),
+            (
+                "<p>Counts the <code>hives</code>.</p>",
+                "Counts the `hives`.",
+            ),
+            (
+                "<P>One &amp; two</P>\n    <p>Three<br/>four</p><!-- no -->",
+                "One & two\n\nThree\nfour",
+            ),
+            ("Is <b>bold: </b>or <em>not</em>", "Is **bold:** or *not*"),
+            ("<code>a&lt;b&gt;_*c*</code> `<p>`", "`a<b>_*c*` `<p>`"),
+            (
+                "<a href=\"https://example.com/?a&amp;b\">web</a> <a href='javascript:x'>other</a>",
+                "[web](https://example.com/?a&b) other",
+            ),
+            (
+                "<ul>\n <li>a<ol><li><p>b</p></li></ol></li>\n <li>c</li>\n</ul>End",
+                "- a\n\n  1. b\n\n- c\n\nEnd",
+            ),
+            (
+                "<pre><code>rm -r\n  /x</code></pre>",
+                "```text\nrm -r\n  /x\n```",
+            ),
+            (
+                "<table><tr><th>a</th><th>b</th></tr>\n<tr><td>1<br>2</td><td>3</td></tr></table>",
+                "| a | b |\n|---|---|\n| 1 2 | 3 |",
+            ),
+            ("| a |\n|-|\n| 1<br>2 |", "| a |\n|---|\n| 1 2 |"),
+            ("GET /<code> of Map<B>", r"GET /\<code> of Map\<B>"),
+            ("<script>x</script>", r"\<script>x\</script>"),
         ] {
             assert_eq!(lines(markdown).join("\n"), want, "{markdown:?}");
+        }
+    }
+
+    #[test]
+    fn what_would_grow_with_its_square_is_shown_as_it_was_written() {
+        let many = 20_000;
+        for markdown in [
+            format!("{}a{}", "- ".repeat(many), "\nb".repeat(many)),
+            format!("{}a{}", "> 1. ".repeat(many), "\nb".repeat(many)),
+            format!(
+                "{}|\n{}|{}",
+                "|a".repeat(500),
+                "|-".repeat(500),
+                "\n|b".repeat(500)
+            ),
+            format!(
+                "[a]: https://example.com/{}\n\n{}",
+                "x".repeat(2000),
+                "[a] ".repeat(100)
+            ),
+        ] {
+            assert_eq!(
+                lines(&markdown).join("\n"),
+                format!("```text\n{}\n```", markdown.trim_end())
+            );
         }
     }
 }

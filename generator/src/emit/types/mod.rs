@@ -2,6 +2,7 @@
 
 mod choice;
 mod files;
+mod html;
 mod markdown;
 mod object;
 mod path;
@@ -16,7 +17,7 @@ pub use self::files::Module;
 pub use self::markdown::docs;
 use self::path::Place;
 use super::print;
-use crate::ir::types::{BORROWED_NAMES, Definition, Shape, TypeId, Types};
+use crate::ir::types::{BORROWED_NAMES, Definition, Shape, Type, TypeId, Types};
 use crate::names::ident;
 
 /// Writes types, and the paths that name them.
@@ -24,6 +25,7 @@ use crate::names::ident;
 pub struct Printer<'a> {
     types: &'a Types,
     modules: Vec<Module>,
+    /// The other names for types of the standard library and the runtime.
     aliases: Vec<TypeId>,
     /// Those of [`BORROWED_NAMES`] that a schema has taken.
     shadowed: HashSet<&'a str>,
@@ -39,7 +41,10 @@ impl<'a> Printer<'a> {
             .map(|(_, definition)| definition.name.as_str());
         let shadowed = names.filter(|name| BORROWED_NAMES.contains(name)).collect();
         let ids = sorted.into_iter().map(|(id, _)| id);
-        let (aliases, items) = ids.partition(|id| matches!(types[*id].shape, Shape::Alias(_)));
+        // An alias of a generated type goes where it would if it were that type's definition.
+        let is_borrowed = |ty: &Type| ty.definition().is_none();
+        let (aliases, items) =
+            ids.partition(|id| matches!(&types[*id].shape, Shape::Alias(ty) if is_borrowed(ty)));
         Self {
             types,
             modules: files::sort_into_files(types, items),
@@ -56,7 +61,11 @@ impl<'a> Printer<'a> {
     /// The items of `types/mod.rs`, other than the `mod` line of each file.
     pub fn root(&self) -> TokenStream {
         let modules = self.modules.iter().map(|module| ident(&module.name));
-        let model = (!self.modules.is_empty()).then(|| quote! { use nexusgen_runtime::model; });
+        let has_tables = self
+            .types
+            .used()
+            .any(|(_, definition)| !matches!(definition.shape, Shape::Alias(_)));
+        let model = has_tables.then(|| quote! { use nexusgen_runtime::model; });
         let exports = self.exports();
         let aliases = self.aliases.iter().map(|id| self.definition(*id));
         quote! {

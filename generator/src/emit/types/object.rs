@@ -2,8 +2,10 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use serde_json::Value;
 
 use super::path::Place::Inside;
+use super::path::literal;
 use super::{Printer, docs_with_notes};
 use crate::ir::types::{Access, Definition, Field, Shape, Struct, Type};
 use crate::names::{self, Scope, ident};
@@ -35,7 +37,7 @@ impl Printer<'_> {
             quote! { #[doc = " All other properties."] pub #name: #ty, }
         });
         let default =
-            (definition.sent && !self.takes_arguments(object)).then(|| quote! { Default, });
+            (definition.sent && self.derives_default(object)).then(|| quote! { Default, });
         quote! {
             #[derive(Clone, Debug, #default PartialEq)]
             pub struct #name { #(#fields)* #rest }
@@ -49,7 +51,11 @@ impl Printer<'_> {
             self.constructor(object),
             self.setters(object),
         );
-        quote! { impl #name { #new #setters } }
+        let default = (!self.takes_arguments(object) && !self.derives_default(object)).then(|| {
+            let default = self.borrowed("Default", Inside);
+            quote! { impl #default for #name { fn default() -> Self { Self::new() } } }
+        });
+        quote! { impl #name { #new #setters } #default }
     }
 
     pub(super) fn row(&self, definition: &Definition, row: &Struct) -> TokenStream {
@@ -117,6 +123,7 @@ impl Printer<'_> {
     fn is_argument(&self, field: &Field) -> bool {
         let is_constant = matches!(self.types.shape(&field.ty), Some(Shape::Enum(listed)) if listed.values.len() == 1);
         match field.required {
+            _ if field.preset.is_some() => false,
             true => !is_constant || field.ty != *field.ty.non_null(),
             false => field.access == Access::WriteOnly { needed: true },
         }
@@ -126,8 +133,37 @@ impl Printer<'_> {
         object.fields.iter().any(|field| self.is_argument(field))
     }
 
+    fn derives_default(&self, object: &Struct) -> bool {
+        !self.takes_arguments(object) && object.fields.iter().all(|field| field.preset.is_none())
+    }
+
+    /// `value` as the type of `field`.
+    fn preset(&self, field: &Field, value: &Value) -> TokenStream {
+        let tokens = |text: String| {
+            text.parse::<TokenStream>()
+                .expect("a literal is valid Rust")
+        };
+        let value = match self.types.resolve(field.ty.non_null()) {
+            Type::Bool | Type::Integer(_) => tokens(value.to_string()),
+            _ => {
+                let (ty, value) = (
+                    self.path(field.ty.non_null(), Inside),
+                    tokens(literal(value)),
+                );
+                quote! { #ty::from(#value) }
+            }
+        };
+        match wrapper(field) {
+            Some(_) => {
+                let some = self.borrowed("Some", Inside);
+                quote! { #some(#value) }
+            }
+            None => value,
+        }
+    }
+
     fn constructor(&self, object: &Struct) -> TokenStream {
-        if !self.takes_arguments(object) {
+        if self.derives_default(object) {
             return quote! {
                 #[doc = " A value with nothing optional set."]
                 pub fn new() -> Self { Self::default() }
@@ -139,6 +175,11 @@ impl Printer<'_> {
         let (mut arguments, mut values) = (Vec::new(), Vec::new());
         for field in &object.fields {
             let name = ident(&field.name);
+            if let Some(value) = &field.preset {
+                let value = self.preset(field, value);
+                values.push(quote! { #name: #value });
+                continue;
+            }
             if !self.is_argument(field) {
                 values.push(match wrapper(field) {
                     Some("Option") => {

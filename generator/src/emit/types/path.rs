@@ -1,7 +1,8 @@
 //! Writes a type where it is used.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
+use serde_json::Value;
 
 use super::Printer;
 use crate::ir::types::Type;
@@ -101,6 +102,15 @@ impl Printer<'_> {
             pub use nexusgen_runtime::model::{#(#model),*};
             #(#others)*
         }
+    }
+}
+
+/// A string, integer or boolean as a Rust literal.
+pub(super) fn literal(value: &Value) -> String {
+    match (value.as_str(), value.as_i64()) {
+        (Some(text), _) => Literal::string(text).to_string(),
+        (_, Some(number)) if i32::try_from(number).is_err() => format!("{number}_i64"),
+        _ => value.to_string(),
     }
 }
 

@@ -7,6 +7,7 @@ use std::fmt::Write;
 use proc_macro2::Literal;
 
 use super::Printer;
+use super::path::{Place, literal};
 use crate::ir::types::{
     Constant, DecimalForm, Definition, Enum, Field, Shape, Struct, Tag, Type, Union, Variant,
 };
@@ -97,18 +98,14 @@ impl Printer<'_> {
         let mut in_trial_order: Vec<&Variant> = union.variants.iter().collect();
         in_trial_order.sort_by_key(|variant| self.breadth(&variant.ty));
         let branch = |variant: &Variant| {
-            let tags = match &union.tag {
-                None => String::new(),
-                Some(tag) if variant.adds_tag => {
-                    let (property, value) = (
-                        Literal::string(&tag.property),
-                        Literal::string(&variant.tags[0]),
-                    );
-                    format!(": {} + ({property}, {value})", any_of(&variant.tags))
-                }
-                Some(_) => format!(": {}", any_of(&variant.tags)),
-            };
-            format!("{}{tags}{},", variant.name, self.codec(&variant.ty))
+            let mut entry = variant.name.clone();
+            if union.tag.is_some() {
+                entry.extend([": ", &any_of(&variant.tags)]);
+            }
+            for (property, value) in &variant.constants {
+                entry += &format!(" + ({}, {})", Literal::string(property), literal(value));
+            }
+            entry + self.codec(&variant.ty) + ","
         };
         in_trial_order.into_iter().map(branch).collect()
     }
@@ -125,14 +122,15 @@ impl Printer<'_> {
     fn codec(&self, ty: &Type) -> &'static str {
         match self.types.core(ty) {
             Type::Decimal(DecimalForm::String) => " as model::AsString",
-            Type::Decimal(DecimalForm::Number) | Type::Float => " as model::AsNumber",
+            Type::Decimal(DecimalForm::Number) => " as model::AsNumber",
+            Type::Custom(_) | Type::File => " as model::AsIs",
             _ => "",
         }
     }
 
     /// `ty` without the spaces that tokens are printed with.
     fn written(&self, ty: &Type) -> String {
-        let spaced = self.path(ty, super::Place::Inside).to_string();
+        let spaced = self.path(ty, Place::Inside).to_string();
         spaced
             .replace(" <", "<")
             .replace("< ", "<")

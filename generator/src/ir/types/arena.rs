@@ -32,7 +32,7 @@ impl Types {
     }
 
     /// What is inside `ty`, then inside the alias that that is, and so on.
-    fn cores<'a>(&'a self, ty: &'a Type) -> impl Iterator<Item = &'a Type> {
+    pub(crate) fn cores<'a>(&'a self, ty: &'a Type) -> impl Iterator<Item = &'a Type> {
         std::iter::successors(Some(ty.innermost()), |core| {
             match &self[core.definition()?].shape {
                 Shape::Alias(target) => Some(target.innermost()),

@@ -2,6 +2,10 @@
 
 mod arena;
 
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
 pub use self::arena::Types;
 use crate::diagnostic::Location;
 
@@ -241,6 +245,8 @@ pub struct Field {
     pub required: bool,
     /// Which way it travels.
     pub access: Access,
+    /// The value that `new` gives it, since it identifies the branch of a union.
+    pub preset: Option<Value>,
     /// Whether it is boxed, to break a cycle.
     pub boxed: bool,
 }
@@ -269,15 +275,28 @@ pub struct Enum {
 }
 
 impl Enum {
-    /// Makes `alias` another spelling of `value`, unless it already means something.
-    pub(crate) fn add_alias(&mut self, value: &Constant, alias: &str) {
-        let means = |known: &EnumValue| {
-            known.value.to_string() == alias || known.aliases.iter().any(|old| old == alias)
-        };
-        if !self.values.iter().any(means)
-            && let Some(known) = self.values.iter_mut().find(|known| known.value == *value)
-        {
-            known.aliases.push(alias.to_owned());
+    /// Makes each alias another spelling of its value, unless it already means something.
+    pub(crate) fn add_aliases(&mut self, aliases: Vec<(Constant, String)>) {
+        if aliases.is_empty() {
+            return;
+        }
+        let (mut taken, mut places) = (HashSet::new(), HashMap::new());
+        for (index, known) in self.values.iter().enumerate() {
+            taken.extend(
+                known
+                    .aliases
+                    .iter()
+                    .cloned()
+                    .chain([known.value.to_string()]),
+            );
+            places.insert(known.value.clone(), index);
+        }
+        for (value, alias) in aliases {
+            if let Some(&index) = places.get(&value)
+                && taken.insert(alias.clone())
+            {
+                self.values[index].aliases.push(alias);
+            }
         }
     }
 }
@@ -342,8 +361,8 @@ pub struct Variant {
     pub ty: Type,
     /// The values of the tag that choose it.
     pub tags: Vec<String>,
-    /// Whether encoding must add the first of `tags`, since `ty` need not hold it.
-    pub adds_tag: bool,
+    /// The properties that identify it, each with the value that is sent. With a tag, that alone.
+    pub constants: Vec<(String, Value)>,
     /// Whether it is boxed, to break a cycle or because it is large.
     pub boxed: bool,
 }

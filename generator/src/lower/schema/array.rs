@@ -1,8 +1,9 @@
 //! Lists, and rows that have a type for each position.
 
 use super::Schemas;
-use super::merge::Merged;
-use super::naming::{Hint, label};
+use super::hint::{Hint, label};
+use super::limits::STEPS_PER_MEMBER;
+use super::merged::Merged;
 use crate::ir::types::{Access, Field, Rest, Shape, Struct, Type};
 use crate::names::{self, Scope};
 use crate::normalise::Node;
@@ -27,6 +28,12 @@ impl<'a> Schemas<'a> {
         if positions == 0 {
             let item = items.map_or(Type::Any, |items| self.lower_merged(&items, &hint.item()));
             return Shape::Alias(Type::Array(Box::new(item)));
+        }
+        if !self.spend(
+            positions * (STEPS_PER_MEMBER + merged.parts.len()),
+            merged.location(),
+        ) {
+            return Shape::Alias(Type::Any);
         }
         // A row that states no least length is meant to be whole.
         let shortest = merged
@@ -67,10 +74,11 @@ impl<'a> Schemas<'a> {
                 name,
                 wire_name: index.to_string(),
                 aliases: Vec::new(),
-                docs: item.docs(),
+                docs: self.docs(item),
                 deprecated: item.is_deprecated(),
                 required: index < shortest,
                 access: Access::Both,
+                preset: None,
                 boxed: false,
             });
         Shape::Row(Struct {

@@ -1,21 +1,34 @@
 //! The constants that a schema allows: from `enum`, `const` or a union of those.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::merge::Merged;
-use super::{MAX_DEPTH, Schemas};
+use super::Schemas;
+use super::limits::{BYTES_PER_STEP, MAX_DEPTH};
+use super::merged::Merged;
 use crate::normalise::{Branches, Kinds, Schema};
 
 /// One constant.
 #[derive(Clone)]
 pub(super) struct Listed<'a> {
-    pub value: Value,
+    pub value: &'a Value,
     /// What the document calls it.
     pub name: Option<&'a str>,
     pub docs: Option<&'a str>,
+}
+
+impl Listed<'_> {
+    /// What it costs to repeat.
+    fn steps(&self) -> usize {
+        let texts = [self.value.as_str(), self.name, self.docs];
+        let length = match self.value {
+            Value::Array(_) | Value::Object(_) => self.value.to_string().len(),
+            _ => texts.into_iter().flatten().map(str::len).sum(),
+        };
+        1 + length / BYTES_PER_STEP
+    }
 }
 
 /// What can be told about a `oneOf` or `anyOf` without lowering it.
@@ -24,7 +37,7 @@ pub(super) struct UnionFacts<'a> {
     /// Whether a branch allows `null`.
     pub nullable: bool,
     /// The identity of each schema that a branch refers to.
-    pub targets: Vec<usize>,
+    pub targets: HashSet<usize>,
     /// Its constants, if it is only a way to list them.
     constants: Option<Vec<Listed<'a>>>,
 }
@@ -40,8 +53,14 @@ impl<'a> Schemas<'a> {
         if let Some(facts) = self.union_facts.get(&identity) {
             return Rc::clone(facts);
         }
+        if !self.spend(
+            union.node.value.as_array().map_or(0, Vec::len),
+            &union.node.location,
+        ) {
+            return Rc::default();
+        }
         let branches = union.node.items().map(|branch| self.read(&branch));
-        let targets: Vec<usize> = branches
+        let targets: HashSet<usize> = branches
             .filter_map(|branch| Some(branch.target.as_ref()?.identity()))
             .collect();
         let mut facts = UnionFacts {
@@ -82,7 +101,7 @@ impl<'a> Schemas<'a> {
         self.depth -= 1;
         let kinds = constants
             .iter()
-            .fold(kinds, |kinds, constant| kinds | Kinds::of(&constant.value));
+            .fold(kinds, |kinds, constant| kinds | Kinds::of(constant.value));
         // A lone branch keeps its own type, which may have a name.
         let is_list = only_constants
             && branches_with_values > 1
@@ -95,6 +114,9 @@ impl<'a> Schemas<'a> {
 
     /// The constants that every part of `merged` allows, if it is limited to a list.
     pub(super) fn constants(&mut self, merged: &Merged<'a>) -> Option<Vec<Listed<'a>>> {
+        if self.has_stopped() {
+            return None;
+        }
         let of_unions = merged.unions.iter().map(|union| {
             self.union_facts
                 .get(&union.node.identity())?
@@ -105,10 +127,44 @@ impl<'a> Schemas<'a> {
             .schemas()
             .filter(|schema| !schema.rules.enumeration.is_empty())
             .map(listed);
-        let mut all = of_unions.flatten().chain(own).reduce(narrow)?;
+        let mut steps = 0;
+        let lists = of_unions.flatten().chain(own);
+        let counted = lists.inspect(|list| steps += list.iter().map(Listed::steps).sum::<usize>());
+        let mut all = counted.reduce(narrow)?;
+        self.spend(steps, merged.location());
         let mut seen = HashSet::new();
-        all.retain(|constant| seen.insert(constant.value.to_string()));
+        all.retain(|constant| seen.insert(constant.value));
         Some(all)
+    }
+
+    /// The types that a value may have: those stated, or else those that other keywords imply.
+    pub(super) fn kinds(&mut self, merged: &Merged<'a>, constants: &[Listed<'a>]) -> Option<Kinds> {
+        let (stated, clash) = merged.stated_kinds();
+        if clash {
+            self.diagnostics.warning(
+                merged.location(),
+                "no value has all the types that this schema combines, so the last one is used",
+                "make the `type` of each part agree",
+            );
+        }
+        let listed = constants
+            .iter()
+            .map(|constant| Kinds::of(constant.value))
+            .reduce(|all, one| all | one);
+        let implied = || match merged.format() {
+            _ if merged.schemas().any(Schema::describes_object) => Some(Kinds::OBJECT),
+            _ if merged.schemas().any(Schema::describes_array) => Some(Kinds::ARRAY),
+            Some("int32" | "int64") => Some(Kinds::INTEGER),
+            Some("float" | "double") => Some(Kinds::NUMBER),
+            Some("binary" | "byte" | "date" | "date-time" | "decimal" | "password" | "uuid") => {
+                Some(Kinds::STRING)
+            }
+            _ => None,
+        };
+        match (stated, listed) {
+            (Some(stated), Some(listed)) if stated & listed != Kinds::NONE => Some(stated & listed),
+            _ => stated.or(listed).or_else(implied),
+        }
     }
 }
 
@@ -120,10 +176,13 @@ pub(super) fn is_null(branch: &Merged<'_>) -> bool {
 fn listed<'a>(schema: &Schema<'a>) -> Vec<Listed<'a>> {
     let keywords = schema.node.value;
     let is_single = schema.rules.enumeration.len() == 1;
-    let constants = schema
-        .rules
-        .enumeration
+    let values = match keywords.get("const") {
+        Some(value) => std::slice::from_ref(value),
+        None => keywords["enum"].as_array().map_or(&[][..], Vec::as_slice),
+    };
+    let constants = values
         .iter()
+        .filter(|value| !value.is_null())
         .enumerate()
         .map(|(index, value)| {
             let from = |lists: &[&str]| {
@@ -133,7 +192,7 @@ fn listed<'a>(schema: &Schema<'a>) -> Vec<Listed<'a>> {
             };
             let own = |keyword| schema.node.text(keyword).filter(|_| is_single);
             Listed {
-                value: value.clone(),
+                value,
                 // A string is its own best name, and a title beside one is as likely to be the property's.
                 name: from(&["x-enum-varnames", "x-enumNames"])
                     .or(own("title").filter(|_| !value.is_string())),
@@ -145,10 +204,12 @@ fn listed<'a>(schema: &Schema<'a>) -> Vec<Listed<'a>> {
 
 /// Those of `later` that are also in `earlier`, or all of them if it means to replace that list.
 fn narrow<'a>(earlier: Vec<Listed<'a>>, later: Vec<Listed<'a>>) -> Vec<Listed<'a>> {
+    let earlier: HashMap<&Value, &Listed<'a>> =
+        earlier.iter().rev().map(|old| (old.value, old)).collect();
     let in_both = |new: &Listed<'a>| {
-        let old = earlier.iter().find(|old| old.value == new.value)?;
+        let old = earlier.get(new.value)?;
         Some(Listed {
-            value: new.value.clone(),
+            value: new.value,
             name: old.name.or(new.name),
             docs: old.docs.or(new.docs),
         })

@@ -1,11 +1,13 @@
 //! Makes definitions: one for each named schema, and one for each distinct inline shape.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use super::Schemas;
-use super::merge::Merged;
-use super::naming::Hint;
-use crate::diagnostic::{Diagnostics, Location};
+use super::hint::Hint;
+use super::limits::BYTES_PER_STEP;
+use super::merged::Merged;
+use crate::diagnostic::Location;
 use crate::ir::types::{DecimalForm, Definition, Enum, Shape, Type, TypeId};
 use crate::normalise::{Node, Source};
 
@@ -32,7 +34,7 @@ pub(super) fn index_components<'a>(source: &'a Source<'a>) -> HashMap<usize, (&'
     for (key, node) in components(source) {
         // A broken reference is reported when the component is lowered.
         if let Some(reference) = node.get("$ref")
-            && let Some(target) = source.follow(&reference, &mut Diagnostics::default())
+            && let Some(target) = source.find(&reference)
             && target.location.file != node.location.file
         {
             index.entry(target.identity()).or_insert((key, node));
@@ -55,6 +57,33 @@ impl<'a> Schemas<'a> {
             .map_or("", |(parent, _)| parent);
         let lists = ["/schemas", "/$defs", "/definitions"];
         (parent.is_empty() || lists.iter().any(|list| parent.ends_with(list))).then(|| node.key())
+    }
+
+    /// For the named schema `name`, under the name that the user may have given it.
+    pub(super) fn hint_of(&self, name: &str) -> Hint {
+        Hint::named(
+            self.settings
+                .rename
+                .schemas
+                .get(name)
+                .map_or(name, String::as_str),
+        )
+    }
+
+    /// For an inline schema that stands within a component, whoever uses it.
+    pub(super) fn home(&self, node: &Node<'a>) -> Option<Hint> {
+        Hint::at(node, |name| self.hint_of(name))
+    }
+
+    /// The documentation of one more thing that `merged` describes.
+    pub(super) fn docs(&mut self, merged: &Merged<'a>) -> String {
+        let docs = if self.has_stopped() {
+            String::new()
+        } else {
+            merged.docs()
+        };
+        self.spend(docs.len() / BYTES_PER_STEP, merged.location());
+        docs
     }
 
     /// Whether `node` is the component that [`super::Options::exact_decimals`] speaks of.
@@ -91,7 +120,9 @@ impl<'a> Schemas<'a> {
     }
 
     pub(super) fn drain_queue(&mut self) {
-        while let Some((id, node)) = self.queue.pop_front() {
+        while let Some((id, node)) = self.queue.pop_front()
+            && !self.has_stopped()
+        {
             let hint = self.hints[id.0][0].clone();
             let mut merged = self.merge(std::slice::from_ref(&node));
             let stands_for = |target: &Node<'a>| {
@@ -113,6 +144,11 @@ impl<'a> Schemas<'a> {
                 },
             };
             self.settle(id, shape, &merged);
+        }
+        let unchecked = self.checked..self.types.len();
+        self.checked = unchecked.end;
+        for index in unchecked {
+            self.limit_aliases(TypeId(index));
         }
     }
 
@@ -147,47 +183,71 @@ impl<'a> Schemas<'a> {
             Shape::Alias(ty) if self.types.leads_to(&ty, id) => Shape::Newtype(ty),
             shape => shape,
         };
+        let docs = self.docs(merged);
         let definition = &mut self.types[id];
         definition.shape = shape;
-        definition.docs = merged.docs();
+        definition.docs = docs;
         definition.deprecated = merged.is_deprecated();
+        self.limit_aliases(id);
     }
 
-    /// The type for an inline `shape`: an earlier one if it is the same.
+    /// The type for an inline `shape`.
+    ///
+    /// Enums with the same values are one type throughout the document, and so are equal shapes with
+    /// one title. Each place knows that type by an alias, whose name no other place can change.
     pub(super) fn intern(&mut self, shape: Shape, merged: &Merged<'a>, hint: &Hint) -> Type {
         let key = match &shape {
             Shape::Alias(ty) if complexity(ty, WRAPPED_DEPTH) <= MAX_COMPLEXITY => {
                 return ty.clone();
             }
-            Shape::Enum(listed) => (String::new(), Shape::Enum(essence(listed))),
-            Shape::Row(_) => (hint.title.clone().unwrap_or_default(), shape.clone()),
+            Shape::Enum(listed) => (Rc::default(), String::new(), Shape::Enum(essence(listed))),
+            _ if hint.title.is_some() => (hint.scope(), String::new(), shape.clone()),
+            Shape::Row(_) => (hint.scope(), String::new(), shape.clone()),
             // Objects that go by different names are different things, however alike.
-            _ => (
-                hint.title.as_ref().unwrap_or(&hint.word).clone(),
-                shape.clone(),
-            ),
+            _ => (hint.scope(), hint.word.clone(), shape.clone()),
         };
+        let is_shared = hint.title.is_some() || matches!(shape, Shape::Enum(_));
+        let id = self.define(key, shape, merged, hint);
+        if !is_shared {
+            return Type::Named(id);
+        }
+        let alias = Shape::Alias(Type::Named(id));
+        let key = (hint.root(), hint.word.clone(), alias.clone());
+        let place = self.define(key, alias, merged, hint);
+        self.places.insert(place, id);
+        Type::Named(place)
+    }
+
+    /// The definition of `shape`: an earlier one if it has the same `key`.
+    fn define(
+        &mut self,
+        key: (Rc<str>, String, Shape),
+        shape: Shape,
+        merged: &Merged<'a>,
+        hint: &Hint,
+    ) -> TypeId {
         let Some(&id) = self.interned.get(&key) else {
             let id = self.reserve(merged.location(), hint.clone());
             self.settle(id, shape, merged);
             self.interned.insert(key, id);
-            return Type::Named(id);
+            return id;
         };
         self.hints[id.0].push(hint.clone());
+        let docs = self.docs(merged);
         let definition = &mut self.types[id];
         definition.deprecated &= merged.is_deprecated();
-        if definition.docs != merged.docs() {
+        if definition.docs != docs {
             definition.docs.clear();
         }
         if let (Shape::Enum(known), Shape::Enum(new)) = (&mut definition.shape, shape) {
-            for value in new.values {
-                value
-                    .aliases
-                    .iter()
-                    .for_each(|alias| known.add_alias(&value.value, alias));
-            }
+            let pairs = new.values.into_iter().flat_map(|new| {
+                new.aliases
+                    .into_iter()
+                    .map(move |alias| (new.value.clone(), alias))
+            });
+            known.add_aliases(pairs.collect());
         }
-        Type::Named(id)
+        id
     }
 }
 

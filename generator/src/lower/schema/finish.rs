@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::definition::components;
-use super::{Schemas, boxing};
+use super::{Schemas, boxing, presets};
 use crate::diagnostic::{Diagnostics, Location, closest};
 use crate::ir::types::{Access, Direction, Shape, Type, TypeId, Types};
 
@@ -30,8 +30,12 @@ impl Schemas<'_> {
             mark(&mut self.types, ty, Direction::Response, |id| unused[id.0]);
         }
         relax_one_way_fields(&mut self.types);
-        boxing::add_boxes(&mut self.types);
+        let (mut types, root) = (std::mem::take(&mut self.types), self.source.root());
+        presets::join_nested_tags(&mut types, |steps| self.spend(steps, &root.location));
+        presets::add_presets(&mut types, &self.roots);
+        self.types = types;
         self.name_types();
+        boxing::add_boxes(&mut self.types);
         self.check_settings();
         diagnostics.extend(self.diagnostics);
         self.types
@@ -67,13 +71,9 @@ impl Schemas<'_> {
                 );
             }
         }
+        let is_whole = settings.select.is_everything() && !self.has_stopped();
         // With operations selected, a format may well occur only in what was left out.
-        for format in settings
-            .types
-            .formats
-            .keys()
-            .filter(|_| settings.select.is_everything())
-        {
+        for format in settings.types.formats.keys().filter(|_| is_whole) {
             if !self.mapped_formats.contains(&format.as_str()) {
                 let formats = self
                     .read

@@ -2,33 +2,37 @@
 //!
 //! A schema with a name of its own becomes a definition, lowered from a queue so that chains and
 //! cycles of references use no stack. Any other schema is merged with all that applies beside it
-//! and lowered where it stands, and equal results become one type.
+//! and lowered where it stands, and equal results within one schema or operation become one type.
 
 mod array;
 mod boxing;
+mod branch;
 mod constants;
 mod definition;
+mod family;
 mod finish;
+mod hint;
+mod limits;
 mod merge;
+mod merged;
 mod naming;
 mod object;
+mod presets;
 mod scalar;
 mod tag;
 mod union;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use self::constants::UnionFacts;
-use self::merge::{Key, Merged};
-use self::naming::Hint;
+use self::hint::Hint;
+use self::limits::{MAX_DEPTH, SPARE_STEPS};
+use self::merged::{Key, Merged};
 use crate::diagnostic::{Diagnostics, Location};
 use crate::ir::types::{Direction, Shape, Type, TypeId, Types};
 use crate::normalise::{Kinds, Node, Schema, Source};
 use crate::settings::Settings;
-
-/// How deeply schemas without names may nest.
-const MAX_DEPTH: usize = 64;
 
 /// Combinations of `allOf` and `oneOf` can multiply without end. There may be this many for each
 /// schema in the document, plus [`SPARE_COMBINATIONS`].
@@ -64,12 +68,23 @@ pub struct Schemas<'a> {
     union_facts: HashMap<usize, Rc<UnionFacts<'a>>>,
     named: HashMap<usize, TypeId>,
     queue: VecDeque<(TypeId, Node<'a>)>,
-    inline: HashMap<Key, Progress>,
-    interned: HashMap<(String, Shape), TypeId>,
-    bodies: HashMap<usize, Type>,
+    /// The struct of each parent's own properties.
+    bases: HashMap<usize, TypeId>,
+    /// Each inline schema, by the scope of its name.
+    inline: HashMap<(Rc<str>, Key), Progress>,
+    combinations: HashSet<Key>,
+    /// Each inline shape, by the scope and the word of its name.
+    interned: HashMap<(Rc<str>, String, Shape), TypeId>,
+    /// The alias by which one place knows a type that others may share, and that type.
+    places: BTreeMap<TypeId, TypeId>,
+    bodies: HashMap<(Rc<str>, usize), Type>,
     /// The mapped formats that some schema has.
     mapped_formats: Vec<&'a str>,
     depth: usize,
+    /// `None` once a limit is passed.
+    steps_left: Option<usize>,
+    /// How many definitions are known to start no endless chain.
+    checked: usize,
 }
 
 /// How far the lowering of an inline schema has come.
@@ -97,10 +112,15 @@ impl<'a> Schemas<'a> {
             named: HashMap::new(),
             queue: VecDeque::new(),
             inline: HashMap::new(),
+            bases: HashMap::new(),
+            combinations: HashSet::new(),
+            places: BTreeMap::new(),
             interned: HashMap::new(),
             bodies: HashMap::new(),
             mapped_formats: Vec::new(),
             depth: 0,
+            steps_left: Some(SPARE_STEPS),
+            checked: 0,
         }
     }
 
@@ -112,11 +132,13 @@ impl<'a> Schemas<'a> {
         direction: Direction,
         diagnostics: &mut Diagnostics,
     ) -> Type {
-        let ty = match self.bodies.get(&node.identity()) {
+        let hint = self.home(node).unwrap_or_else(|| Hint::operation(name));
+        let key = (hint.scope(), node.identity());
+        let ty = match self.bodies.get(&key) {
             Some(ty) => ty.clone(),
             None => {
-                let ty = self.lower_body(node, &Hint::root(name));
-                self.bodies.insert(node.identity(), ty.clone());
+                let ty = self.lower_body(node, &hint);
+                self.bodies.insert(key, ty.clone());
                 ty
             }
         };
@@ -131,7 +153,11 @@ impl<'a> Schemas<'a> {
         name: &str,
         diagnostics: &mut Diagnostics,
     ) -> Type {
-        let ty = self.lower(node, &Hint::root(owner).property(name));
+        let hint = Hint::of_shared_parameter(node, name).or_else(|| self.home(node));
+        let ty = self.lower(
+            node,
+            &hint.unwrap_or_else(|| Hint::operation(owner).property(name)),
+        );
         self.add_root(ty, Direction::Request, diagnostics)
     }
 
@@ -148,23 +174,13 @@ impl<'a> Schemas<'a> {
     }
 
     fn lower_body(&mut self, node: &Node<'a>, hint: &Hint) -> Type {
-        let known = self.types.len();
         let ty = self.lower(node, hint);
         self.drain_queue();
-        let shape = match ty {
-            _ if self.types.decimal_form(&ty).is_some() => Shape::Newtype(ty),
-            // It equals another operation's body, but should not have to go by that one's name.
-            Type::Named(id)
-                if id.0 < known
-                    && self.hints[id.0][0].is_of_body()
-                    && node.get("$ref").is_none() =>
-            {
-                Shape::Alias(ty)
-            }
-            _ => return ty,
-        };
+        if self.types.decimal_form(&ty).is_none() {
+            return ty;
+        }
         let id = self.reserve(&node.location, hint.clone());
-        self.types[id].shape = shape;
+        self.types[id].shape = Shape::Newtype(ty);
         Type::Named(id)
     }
 
@@ -182,15 +198,19 @@ impl<'a> Schemas<'a> {
     }
 
     fn lower_non_null(&mut self, merged: &Merged<'a>, hint: &Hint) -> Type {
+        if self.has_stopped() {
+            return Type::Any;
+        }
         if let Some(target) = self.sole_reference(merged) {
             return self.reference(&target);
         }
-        let hint = &hint.titled(merged.title());
+        let home = merged.pointed_at().and_then(|target| self.home(target));
+        let hint = &home.as_ref().unwrap_or(hint).titled(merged.title());
         if !merged.has_members() {
             let shape = self.shape(merged, hint);
             return self.intern(shape, merged, hint);
         }
-        let key = merged.key();
+        let key = (hint.scope(), merged.key());
         match self.inline.get(&key) {
             Some(Progress::Done(ty)) => return ty.clone(),
             Some(Progress::Started(Some(id))) => return Type::Named(*id),
@@ -202,13 +222,14 @@ impl<'a> Schemas<'a> {
             None if self.depth >= MAX_DEPTH => {
                 return self.fall_back(merged.location(), "is nested too deeply");
             }
-            None if self.inline.len()
+            None if self.combinations.len()
                 > self.read.len() * COMBINATIONS_PER_SCHEMA + SPARE_COMBINATIONS =>
             {
                 return self.fall_back(merged.location(), "has too many combinations of branches");
             }
             None => self.inline.insert(key.clone(), Progress::Started(None)),
         };
+        self.combinations.insert(key.1.clone());
         self.depth += 1;
         let shape = self.shape(merged, hint);
         self.depth -= 1;
@@ -228,6 +249,9 @@ impl<'a> Schemas<'a> {
     fn shape(&mut self, merged: &Merged<'a>, hint: &Hint) -> Shape {
         if let Some(ty) = self.mapped_format(merged) {
             return Shape::Alias(ty);
+        }
+        if !self.spend(merged.parts.len(), merged.location()) {
+            return Shape::Alias(Type::Any);
         }
         let constants = self.constants(merged);
         if constants.is_none() && !merged.unions.is_empty() {

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::Schemas;
-use crate::ir::types::{BORROWED_NAMES, Shape, TypeId};
-use crate::names::{self, Scope};
+use super::hint::{Hint, type_name};
+use crate::ir::types::{BORROWED_NAMES, Shape, Type, TypeId};
+use crate::names::Scope;
 
 /// Words that mean too little to name an enum without its owner.
 const VAGUE: &[&str] = &[
@@ -36,138 +37,6 @@ const VAGUE: &[&str] = &[
     "Value",
 ];
 
-/// The most words in a title that can still serve as a name.
-const MAX_LABEL_WORDS: usize = 5;
-
-/// The name that one use suggests for a type.
-#[derive(Clone, Debug)]
-pub(super) struct Hint {
-    /// The name of what it is part of.
-    owner: String,
-    /// What it is within that, or empty if it is the whole.
-    pub word: String,
-    /// The schema's title.
-    pub title: Option<String>,
-    /// Whether the document itself gives the name.
-    is_given: bool,
-}
-
-impl Hint {
-    /// For a schema that the document calls `name`.
-    pub fn named(name: &str) -> Self {
-        Self {
-            is_given: true,
-            ..Self::root(name)
-        }
-    }
-
-    /// For a body or an operation.
-    pub fn root(name: &str) -> Self {
-        Self {
-            owner: type_name(name),
-            word: String::new(),
-            title: None,
-            is_given: false,
-        }
-    }
-
-    pub fn is_of_body(&self) -> bool {
-        !self.is_given && self.word.is_empty() && self.title.is_none()
-    }
-
-    /// The name that says where it stands, such as `OrderStatus`.
-    pub fn path(&self) -> String {
-        [self.owner.as_str(), &self.word].concat()
-    }
-
-    fn within(&self, word: String) -> Self {
-        Self {
-            owner: self.title.clone().unwrap_or_else(|| self.path()),
-            word,
-            title: None,
-            is_given: false,
-        }
-    }
-
-    pub fn property(&self, name: &str) -> Self {
-        self.within(names::pascal_words(name))
-    }
-
-    /// For a branch of a union, which may have no name of its own.
-    pub fn branch(&self, name: Option<&str>) -> Self {
-        self.property(name.unwrap_or("Value"))
-    }
-
-    /// For the values of a map.
-    pub fn value(&self) -> Self {
-        self.singular("Value")
-    }
-
-    /// For the items of a list.
-    pub fn item(&self) -> Self {
-        self.singular("Item")
-    }
-
-    fn singular(&self, fallback: &str) -> Self {
-        let word = self.word.as_str();
-        let word = match (
-            word.strip_suffix("ies"),
-            word.strip_suffix("es"),
-            word.strip_suffix('s'),
-        ) {
-            (Some(stem), ..) if stem.len() > 2 => format!("{stem}y"),
-            (_, Some(stem), _)
-                if ["ss", "us", "x", "ch", "sh"]
-                    .iter()
-                    .any(|end| stem.ends_with(end)) =>
-            {
-                stem.to_owned()
-            }
-            (.., Some(stem)) if stem.len() > 1 && !stem.ends_with(['s', 'u', 'i']) => {
-                stem.to_owned()
-            }
-            _ => format!("{word}{fallback}"),
-        };
-        Self {
-            owner: self.owner.clone(),
-            word,
-            title: None,
-            is_given: false,
-        }
-    }
-
-    /// With the schema's title, unless that only repeats the property's name, as some frameworks do.
-    pub fn titled(&self, title: Option<&str>) -> Self {
-        let title = title
-            .and_then(label)
-            .map(type_name)
-            .filter(|title| *title != self.word);
-        Self {
-            title: title.or(self.title.clone()),
-            ..self.clone()
-        }
-    }
-}
-
-/// The part of a title or description that can serve as a name, if it is short enough to be one.
-pub(super) fn label(text: &str) -> Option<&str> {
-    let text = text.split('(').next()?.trim();
-    let words = text.split_whitespace().count();
-    ((1..=MAX_LABEL_WORDS).contains(&words) && !text.ends_with('.')).then_some(text)
-}
-
-/// `name` itself if Rust would take it for a type's, so that a schema `Foo` is `types::Foo`.
-fn type_name(name: &str) -> String {
-    let is_camel = name.starts_with(|c: char| c.is_ascii_uppercase())
-        && name.chars().all(|c| c.is_ascii_alphanumeric())
-        && (name.len() <= 2 || !name.chars().all(|c| c.is_ascii_uppercase()));
-    if is_camel && name != "Self" {
-        name.to_owned()
-    } else {
-        names::pascal(name)
-    }
-}
-
 impl Schemas<'_> {
     /// Names every type that is used. The user's names come first, then the document's, then ours.
     pub(super) fn name_types(&mut self) {
@@ -190,7 +59,7 @@ impl Schemas<'_> {
                 this.types[id]
                     .component
                     .clone()
-                    .filter(|key| *key == this.hints[id.0][0].owner)
+                    .filter(|key| *key == this.hints[id.0][0].path())
             },
             |this, id| {
                 this.types[id]
@@ -216,18 +85,35 @@ impl Schemas<'_> {
         {
             scope.reserve(&name);
         }
+        let mut places: Vec<TypeId> = unnamed
+            .extract_if(.., |id| self.places.contains_key(id))
+            .collect();
         // A short name goes to the type that callers write most: one that is sent, then the commonest.
         unnamed.sort_by_key(|id| (!self.types[*id].sent, Reverse(self.hints[id.0].len()), *id));
         self.offer(&mut unnamed, &mut scope, |this, id| {
             this.hints[id.0].iter().find_map(|hint| hint.title.clone())
         });
         self.offer(&mut unnamed, &mut scope, Self::bare_name);
-        unnamed.sort();
+        places.sort();
+        places.retain(|place| !self.share(*place));
+        self.give_shapes_to(&places);
+        self.offer(&mut places, &mut scope, |this, id| {
+            this.hints[id.0][0].title.clone()
+        });
+        unnamed.retain(|id| self.types[*id].is_used());
+        unnamed.extend(places);
+        unnamed.sort_by_key(|id| {
+            (
+                self.places.contains_key(id) && matches!(self.types[*id].shape, Shape::Alias(_)),
+                *id,
+            )
+        });
         self.offer(&mut unnamed, &mut scope, |this, id| {
             Some(this.hints[id.0][0].path())
         });
         for id in unnamed {
-            let kind = match self.types[id].shape {
+            let shape = self.places.get(&id).map_or(id, |shared| *shared);
+            let kind = match self.types[shape].shape {
                 Shape::Alias(_) | Shape::Newtype(_) => "Value",
                 Shape::Struct(_) => "Object",
                 Shape::Row(_) => "Row",
@@ -237,6 +123,51 @@ impl Schemas<'_> {
             let path = self.hints[id.0][0].path();
             self.types[id].name = scope.claim(&format!("{}{kind}", path.trim_end_matches('_')));
         }
+    }
+
+    /// Drops the alias `place` if the type that it shares already has the name that it would take.
+    fn share(&mut self, place: TypeId) -> bool {
+        let (name, hint) = (
+            self.types[self.places[&place]].name.clone(),
+            &self.hints[place.0][0],
+        );
+        let is_same = hint.title.as_ref() == Some(&name) || hint.path() == name;
+        if is_same {
+            let alias = &mut self.types[place];
+            (alias.name, alias.sent, alias.received) = (name, false, false);
+        }
+        is_same
+    }
+
+    /// Moves each shared type that got no name of its own into its `places`. An enum goes to the first
+    /// that is in a component, and the others stay aliases. Failing that, each gets a copy.
+    fn give_shapes_to(&mut self, places: &[TypeId]) {
+        let nameless = places.iter().map(|place| (*place, self.places[place]));
+        let nameless: Vec<_> = nameless
+            .filter(|(_, shared)| self.types[*shared].name.is_empty())
+            .collect();
+        let mut homes = HashMap::new();
+        for &(place, shared) in &nameless {
+            if self.is_list_of_values(shared) && !self.hints[place.0][0].is_in_operation {
+                homes.entry(shared).or_insert(place);
+            }
+        }
+        for &(place, shared) in &nameless {
+            self.types[place].shape = match homes.get(&shared) {
+                Some(&home) if home != place => Shape::Alias(Type::Named(home)),
+                _ => self.types[shared].shape.clone(),
+            };
+            if let Some(&home) = homes.get(&shared) {
+                let (sent, received) = (self.types[place].sent, self.types[place].received);
+                self.types[home].sent |= sent;
+                self.types[home].received |= received;
+            }
+            (self.types[shared].sent, self.types[shared].received) = (false, false);
+        }
+    }
+
+    fn is_list_of_values(&self, id: TypeId) -> bool {
+        matches!(&self.types[id].shape, Shape::Enum(listed) if listed.values.len() > 1)
     }
 
     /// Gives each of `unnamed` the name that `wish` picks for it, where that is free.
@@ -260,7 +191,7 @@ impl Schemas<'_> {
     /// For an enum, what its properties are most often called, if that says enough: `Side`, not `Status`.
     fn bare_name(&self, id: TypeId) -> Option<String> {
         let (definition, hints) = (&self.types[id], &self.hints[id.0]);
-        if !matches!(&definition.shape, Shape::Enum(listed) if listed.values.len() > 1) {
+        if !self.is_list_of_values(id) {
             return None;
         }
         let mut counts = HashMap::<&str, usize>::new();

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::Schemas;
-use super::merge::Merged;
-use super::naming::Hint;
+use super::hint::Hint;
+use super::limits::{BYTES_PER_STEP, STEPS_PER_MEMBER};
+use super::merged::Merged;
 use super::scalar::ALIASES;
 use crate::ir::types::{Access, Field, Rest, Shape, Struct, Type};
 use crate::names::{self, Scope};
@@ -20,8 +21,10 @@ struct Property<'a> {
     always: Vec<Node<'a>>,
     /// Those of which one may apply.
     sometimes: Vec<Node<'a>>,
-    /// The named schema that first lists it.
+    /// The named schema that last says what it is.
     owner: Option<Rc<str>>,
+    /// The one that first lists it.
+    listed_by: Option<Rc<str>>,
 }
 
 impl<'a> Schemas<'a> {
@@ -38,14 +41,20 @@ impl<'a> Schemas<'a> {
             .flat_map(|schema| &schema.other_properties)
             .cloned()
             .collect();
-        let other = self.either(&others, &hint.value());
-        let required: Vec<&str> = merged
-            .schemas()
-            .flat_map(|schema| &schema.rules.required)
-            .map(String::as_str)
-            .collect();
+        // A property that matches no pattern may be anything.
+        let other =
+            match others.is_empty() || merged.schemas().any(|schema| schema.covers_every_name) {
+                true => self.either(&others, &hint.value()),
+                false => Some(Type::Any),
+            };
+        let required: Vec<&str> = merged.required().collect();
         for name in &required {
             properties.entry(name).or_default();
+        }
+        let name_steps = |name: &&str| STEPS_PER_MEMBER + name.len() / BYTES_PER_STEP;
+        let steps = required.len() + properties.keys().map(name_steps).sum::<usize>();
+        if !self.spend(steps, merged.location()) {
+            return Shape::Alias(Type::Any);
         }
         if properties.is_empty() && (other.is_some() || others.is_empty()) {
             return Shape::Alias(Type::Map(Box::new(other.unwrap_or(Type::Any))));
@@ -68,7 +77,7 @@ impl<'a> Schemas<'a> {
             let owner = property
                 .owner
                 .as_deref()
-                .map_or_else(|| hint.clone(), Hint::named);
+                .map_or_else(|| hint.clone(), |owner| self.hint_of(owner));
             let mut field = Field {
                 name,
                 wire_name: (*wire_name).to_owned(),
@@ -78,6 +87,7 @@ impl<'a> Schemas<'a> {
                 ty: other.clone().unwrap_or(Type::Any),
                 required: required.contains(wire_name),
                 access: Access::Both,
+                preset: None,
                 boxed: false,
             };
             if !property.always.is_empty() {
@@ -92,6 +102,7 @@ impl<'a> Schemas<'a> {
             let is_secret = |(schema, name): &(&str, &str)| {
                 name == wire_name
                     && (*schema == owner.path()
+                        || property.listed_by.as_deref() == Some(schema)
                         || (*schema == "*" && *field.ty.non_null() == Type::String))
             };
             if self.options.secrets.iter().any(is_secret) {
@@ -115,12 +126,17 @@ impl<'a> Schemas<'a> {
     {
         let mut properties = IndexMap::<&str, Property<'a>>::new();
         for part in &merged.parts {
-            for (name, node) in part.schema.properties.iter().flat_map(Node::entries) {
+            for (name, node) in part.schema.properties() {
                 let new = || Property {
                     owner: part.owner.clone(),
+                    listed_by: part.owner.clone(),
                     ..Property::default()
                 };
-                properties.entry(name).or_insert_with(new).always.push(node);
+                let property = properties.entry(name).or_insert_with(new);
+                if !property.always.is_empty() && self.read(&node).shapes_a_type() {
+                    property.owner.clone_from(&part.owner);
+                }
+                property.always.push(node);
             }
         }
         // A conditional schema may hold further conditions and unions, to any depth.
@@ -135,6 +151,7 @@ impl<'a> Schemas<'a> {
             next += 1;
             if seen.insert(node.identity()) {
                 let schema = self.merge(&[node]);
+                let known = waiting.len();
                 waiting.extend(
                     schema
                         .schemas()
@@ -143,12 +160,19 @@ impl<'a> Schemas<'a> {
                 );
                 waiting.extend(schema.unions.iter().flat_map(|union| union.node.items()));
                 possible.push(schema);
+                if !self.spend(waiting.len() - known, merged.location()) {
+                    break;
+                }
             }
         }
         for part in possible.iter().flat_map(|schema| &schema.parts) {
-            for (name, node) in part.schema.properties.iter().flat_map(Node::entries) {
+            if !self.spend(part.schema.properties().count(), merged.location()) {
+                break;
+            }
+            for (name, node) in part.schema.properties() {
                 let new = || Property {
                     owner: part.owner.clone(),
+                    listed_by: part.owner.clone(),
                     ..Property::default()
                 };
                 properties
@@ -172,7 +196,7 @@ impl<'a> Schemas<'a> {
         'a: 'n,
     {
         field.ty = self.lower_merged(schema, &owner.property(&field.wire_name));
-        field.docs = schema.docs();
+        field.docs = self.docs(schema);
         field.deprecated = schema.is_deprecated();
         if schema.schemas().any(|schema| schema.data.read_only) {
             field.access = Access::ReadOnly;
@@ -187,6 +211,7 @@ impl<'a> Schemas<'a> {
             .filter_map(|part| part.schema.node.get(ALIASES))
             .filter(|node| !node.value.is_object())
         {
+            self.spend(node.value.as_array().map_or(0, Vec::len), &node.location);
             for alias in node
                 .parse_or_warn::<Vec<&str>>(&mut self.diagnostics)
                 .unwrap_or_default()

@@ -1,12 +1,12 @@
 //! Strings, numbers, booleans and enums of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
 use super::Schemas;
 use super::constants::Listed;
-use super::merge::Merged;
+use super::merged::Merged;
 use crate::ir::types::{Constant, DecimalForm, Enum, EnumValue, Integer, Shape, Type};
 use crate::names::{self, Scope};
 use crate::normalise::Kinds;
@@ -68,19 +68,22 @@ impl<'a> Schemas<'a> {
         constants: &[Listed<'a>],
     ) -> Option<Enum> {
         let mut listed: Vec<(Constant, &Listed<'a>)> = Vec::new();
+        let texts: HashSet<&str> = constants
+            .iter()
+            .filter_map(|constant| constant.value.as_str())
+            .collect();
+        let is_text = merged.only.is_none() && merged.stated_kinds().0 == Some(Kinds::STRING);
         for constant in constants {
-            let value = match (kinds, &constant.value) {
+            let value = match (kinds, constant.value) {
                 (Kinds::STRING, Value::String(text)) => Constant::String(text.clone()),
                 // YAML makes numbers and booleans of what its author forgot to quote.
-                (Kinds::STRING, other @ (Value::Number(_) | Value::Bool(_)))
-                    if merged.only.is_none() && merged.stated_kinds().0 == Some(Kinds::STRING) =>
-                {
+                (Kinds::STRING, other @ (Value::Number(_) | Value::Bool(_))) if is_text => {
                     let message =
                         format!("the value {other} is not a string, so it is read as \"{other}\"");
                     self.diagnostics
                         .warning(merged.location(), message, "quote it");
                     let text = other.to_string();
-                    if constants.iter().any(|constant| constant.value == text) {
+                    if texts.contains(text.as_str()) {
                         continue;
                     }
                     Constant::String(text)
@@ -126,18 +129,19 @@ impl<'a> Schemas<'a> {
         let aliases = merged
             .schemas()
             .filter_map(|schema| schema.node.get(ALIASES));
+        let mut spelt = Vec::new();
         // A list here gives other names for the property, not for its values.
         for node in aliases.filter(|node| node.value.is_object()) {
             let aliases: BTreeMap<String, Vec<String>> = node
                 .parse_or_warn(&mut self.diagnostics)
                 .unwrap_or_default();
             for (value, spellings) in aliases {
-                let value = Constant::String(value);
-                spellings
-                    .iter()
-                    .for_each(|alias| listed.add_alias(&value, alias));
+                let pair = |alias| (Constant::String(value.clone()), alias);
+                spelt.extend(spellings.into_iter().map(pair));
             }
         }
+        self.spend(spelt.len(), merged.location());
+        listed.add_aliases(spelt);
         Some(listed)
     }
 }

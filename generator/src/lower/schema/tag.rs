@@ -1,36 +1,43 @@
-//! The property that tells the branches of a union apart.
+//! The constants that tell the branches of a union apart.
 
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
 use super::Schemas;
-use super::definition::components;
-use super::merge::Merged;
-use super::naming::Hint;
-use super::union::{Branch, assemble};
-use crate::diagnostic::Diagnostics;
-use crate::ir::types::Shape;
-use crate::normalise::{Node, Schema};
-
-/// A property, and for each branch the values of it that choose that branch and no other.
-pub(super) struct Tagging {
-    pub property: String,
-    pub values: Vec<Vec<String>>,
-}
+use super::branch::{Branch, Tagging};
+use super::merged::Merged;
+use crate::normalise::{Kinds, Node, Schema};
 
 impl<'a> Schemas<'a> {
-    /// The tags that the discriminator of `holder` gives, if it gives every branch one.
+    /// The tags that the discriminator of the first of `holders` gives, if it gives every branch one.
+    /// The others add their mappings for the same property.
     pub(super) fn stated_tags(
         &mut self,
-        holder: &Schema<'a>,
+        holders: &[&Schema<'a>],
         branches: &[Branch<'a>],
     ) -> Option<Tagging> {
-        let property = holder.data.discriminator.as_ref()?.property_name.clone();
-        let mapping = self.mapping(holder);
+        let property = tag_name(holders.first()?)?.to_owned();
+        let (mut mapping, mut seen, mut mapped) = (Vec::new(), HashSet::new(), HashSet::new());
+        for holder in holders {
+            if tag_name(holder) == Some(&property) && seen.insert(holder.node.identity()) {
+                mapping.extend(
+                    self.mapping(holder)
+                        .into_iter()
+                        .filter(|(value, _)| mapped.insert(*value)),
+                );
+            }
+        }
+        let mut by_target = HashMap::<usize, Vec<&str>>::new();
+        for (value, target) in &mapping {
+            by_target
+                .entry(self.identity(target))
+                .or_default()
+                .push(value);
+        }
         let constants: Vec<Vec<String>> = branches
             .iter()
-            .map(|branch| self.tag_values(branch, &property))
+            .map(|branch| self.tag_values(&branch.whole, &property))
             .collect();
         let mut uses = HashMap::<&str, usize>::new();
         for value in constants
@@ -42,11 +49,12 @@ impl<'a> Schemas<'a> {
             *uses.entry(value).or_default() += 1;
         }
         let (mut values, mut taken) = (Vec::new(), HashSet::new());
-        for (Branch { own, whole }, constants) in branches.iter().zip(&constants) {
-            let is_target =
-                |target: &Node<'a>| own.references.iter().any(|own| self.is_same(own, target));
-            let mapped = mapping.iter().filter(|(_, target)| is_target(target));
-            let mut tags: Vec<String> = mapped.map(|(value, _)| (*value).to_owned()).collect();
+        for (Branch { own, whole, .. }, constants) in branches.iter().zip(&constants) {
+            let mapped = own
+                .references
+                .iter()
+                .filter_map(|target| by_target.get(&self.identity(target)));
+            let mut tags: Vec<String> = mapped.flatten().map(|value| (*value).to_owned()).collect();
             let name = own
                 .references
                 .first()
@@ -60,11 +68,10 @@ impl<'a> Schemas<'a> {
                 }
             };
             tags.extend(name.filter(|name| tags.is_empty() && by_name(name)));
-            let unshared: Vec<_> = constants
-                .iter()
-                .filter(|value| uses[value.as_str()] == 1 && !tags.contains(value))
-                .collect();
-            tags.extend(unshared.into_iter().cloned());
+            let named = tags.first().cloned();
+            let is_unshared =
+                |value: &&String| uses[value.as_str()] == 1 && Some(*value) != named.as_ref();
+            tags.extend(constants.iter().filter(is_unshared).cloned());
             if tags.is_empty() || !tags.iter().all(|tag| taken.insert(tag.clone())) {
                 return None;
             }
@@ -73,66 +80,158 @@ impl<'a> Schemas<'a> {
         Some(Tagging { property, values })
     }
 
+    /// The tags of branches that all have or inherit a discriminator for the same property.
+    pub(super) fn inherited_tags(&mut self, branches: &[Branch<'a>]) -> Option<Tagging> {
+        let all: Vec<_> = branches
+            .iter()
+            .flat_map(|branch| holders(&branch.own))
+            .collect();
+        let name = tag_name(all.first()?);
+        let has_it =
+            |branch: &Branch<'a>| holders(&branch.own).any(|holder| tag_name(holder) == name);
+        branches
+            .iter()
+            .all(has_it)
+            .then(|| self.stated_tags(&all, branches))?
+    }
+
     /// A required property whose constants differ in every branch, which serves as a discriminator.
     pub(super) fn implied_tags(&mut self, branches: &[Branch<'a>]) -> Option<Tagging> {
-        let mut candidates = branches[0]
-            .whole
-            .schemas()
-            .flat_map(|schema| &schema.rules.required);
-        candidates.find_map(|property| {
+        let mut candidates: Vec<&str> = branches[0].whole.required().collect();
+        for branch in branches {
+            if candidates.is_empty() {
+                return None;
+            }
+            let required = self.required(&branch.whole);
+            candidates.retain(|name| required.contains(name));
+        }
+        candidates.into_iter().find_map(|property| {
             let mut taken = HashSet::new();
             let values = branches.iter().map(|branch| {
-                let tags = branch
-                    .whole
-                    .requires(property)
-                    .then(|| self.tag_values(branch, property))?;
+                let tags = self.tag_values(&branch.whole, property);
                 (!tags.is_empty() && tags.iter().all(|tag| taken.insert(tag.clone())))
                     .then_some(tags)
             });
             Some(Tagging {
                 values: values.collect::<Option<_>>()?,
-                property: property.clone(),
+                property: property.to_owned(),
             })
         })
     }
 
-    /// The constants that a branch allows for `property`, as the runtime compares them.
-    fn tag_values(&mut self, branch: &Branch<'a>, property: &str) -> Vec<String> {
-        let declared = branch.whole.property(property);
-        if declared.is_empty() {
+    /// For each branch of a union with no tag, the constants that set it apart from another.
+    ///
+    /// An optional constant counts only if another branch rules it out. Otherwise it may be a
+    /// switch, which asks for something by being there.
+    pub(super) fn identifying_constants(
+        &mut self,
+        branches: &[Branch<'a>],
+    ) -> Vec<Vec<(String, Value)>> {
+        let objects = branches
+            .iter()
+            .filter(|branch| branch.whole.has_properties())
+            .count();
+        if objects < 2 {
             return Vec::new();
         }
+        let mut listing = HashMap::<&str, usize>::new();
+        let mut allowing = HashMap::<(&str, &Value), usize>::new();
+        let mut singles = Vec::new();
+        for Branch { whole, .. } in branches {
+            let (mut seen, mut own) = (HashSet::new(), Vec::new());
+            for (name, _) in whole.properties().filter(|(name, _)| seen.insert(*name)) {
+                if self.has_stopped() {
+                    return Vec::new();
+                }
+                let Some((values, schema)) = self.property_constants(whole, name) else {
+                    continue;
+                };
+                *listing.entry(name).or_default() += 1;
+                for value in &values {
+                    *allowing.entry((name, value)).or_default() += 1;
+                }
+                if let [value] = values[..] {
+                    own.push((name, value, schema));
+                }
+            }
+            singles.push(own);
+        }
+        let each = branches.iter().zip(singles).map(|(branch, own)| {
+            let required = self.required(&branch.whole);
+            let identifying = own.into_iter().filter_map(|(name, value, schema)| {
+                let rivals = if required.contains(name) {
+                    objects
+                } else {
+                    listing[name]
+                };
+                let text = tag_text(value).filter(|_| allowing[&(name, value)] < rivals)?;
+                Some((
+                    name.to_owned(),
+                    typed(&text, schema.stated_kinds().0.or(Some(Kinds::of(value)))),
+                ))
+            });
+            identifying.collect()
+        });
+        each.collect()
+    }
+
+    fn required<'m>(&mut self, object: &'m Merged<'a>) -> HashSet<&'m str> {
+        if !self.spend(object.required().count(), object.location()) {
+            return HashSet::new();
+        }
+        object.required().collect()
+    }
+
+    /// The only values that `object` allows for `property`, with its schema.
+    fn property_constants(
+        &mut self,
+        object: &Merged<'a>,
+        property: &str,
+    ) -> Option<(Vec<&'a Value>, Merged<'a>)> {
+        self.spend(object.parts.len(), object.location())
+            .then_some(())?;
+        let declared = Some(object.property(property)).filter(|declared| !declared.is_empty())?;
         let schema = self.merge(&declared);
         let is_closed = schema.unions.is_empty()
             || schema
                 .schemas()
                 .any(|schema| !schema.rules.enumeration.is_empty());
-        let constants = self
-            .constants(&schema)
-            .filter(|_| is_closed && !schema.nullable)
-            .unwrap_or_default();
-        let texts = constants.into_iter().map(|constant| match constant.value {
-            Value::String(text) => Some(text),
-            Value::Bool(flag) => Some(flag.to_string()),
-            Value::Number(number) if !number.is_f64() => Some(number.to_string()),
-            _ => None,
-        });
-        texts.collect::<Option<_>>().unwrap_or_default()
+        let constants = is_closed.then(|| self.constants(&schema))??;
+        Some((
+            constants.iter().map(|constant| constant.value).collect(),
+            schema,
+        ))
     }
 
-    /// Whether two nodes are the same named schema.
-    fn is_same(&self, a: &Node<'a>, b: &Node<'a>) -> bool {
-        let identity = |node: &Node<'a>| {
-            self.components
-                .get(&node.identity())
-                .map_or(node, |(_, of)| of)
-                .identity()
-        };
-        identity(a) == identity(b)
+    /// The constants that `object` allows for `property`, as the runtime compares them.
+    pub(super) fn tag_values(&mut self, object: &Merged<'a>, property: &str) -> Vec<String> {
+        let constants = self
+            .property_constants(object, property)
+            .filter(|(_, schema)| !schema.nullable);
+        let texts = constants.and_then(|(values, _)| values.into_iter().map(tag_text).collect());
+        texts.unwrap_or_default()
+    }
+
+    /// The value `text` of a tag, as the JSON type of its `declared` schemas.
+    pub(super) fn typed(&mut self, text: &str, declared: &[Node<'a>]) -> Value {
+        if declared.is_empty() {
+            return text.into();
+        }
+        let schema = self.merge(declared);
+        let constants = self.constants(&schema).unwrap_or_default();
+        typed(text, self.kinds(&schema, &constants))
+    }
+
+    /// Equal for two nodes only if they are the same named schema.
+    pub(super) fn identity(&self, node: &Node<'a>) -> usize {
+        self.components
+            .get(&node.identity())
+            .map_or(node, |(_, of)| of)
+            .identity()
     }
 
     /// Each value in the discriminator's mapping, with the schema that it names.
-    fn mapping(&mut self, holder: &Schema<'a>) -> Vec<(&'a str, Node<'a>)> {
+    pub(super) fn mapping(&mut self, holder: &Schema<'a>) -> Vec<(&'a str, Node<'a>)> {
         let entries = holder
             .node
             .get("discriminator")
@@ -144,11 +243,14 @@ impl<'a> Schemas<'a> {
             .and_then(|components| components.get("schemas"));
         let mut mapping = Vec::new();
         for (value, entry) in entries.iter().flat_map(Node::entries) {
+            if !self.spend(1, &entry.location) {
+                break;
+            }
             let by_name = named
                 .as_ref()
                 .zip(entry.value.as_str())
                 .and_then(|(named, name)| named.get(name));
-            match by_name.or_else(|| self.source.follow(&entry, &mut Diagnostics::default())) {
+            match by_name.or_else(|| self.source.find(&entry)) {
                 Some(target) => mapping.push((value, target)),
                 None => self.diagnostics.warning(
                     &entry.location,
@@ -159,96 +261,34 @@ impl<'a> Schemas<'a> {
         }
         mapping
     }
+}
 
-    /// For a named schema with a discriminator and no branches, the union of the schemas that extend it.
-    pub(super) fn family(
-        &mut self,
-        node: &Node<'a>,
-        merged: &Merged<'a>,
-        hint: &Hint,
-    ) -> Option<Shape> {
-        let is_head = |schema: &&Schema<'a>| {
-            schema.data.discriminator.is_some() && self.is_same(&schema.node, node)
-        };
-        let head = merged
-            .schemas()
-            .find(is_head)
-            .filter(|_| merged.unions.is_empty())?;
-        let mut members: Vec<Node<'a>> = self
-            .mapping(head)
-            .into_iter()
-            .map(|(_, target)| target)
-            .collect();
-        members.extend(self.descendants(&head.node));
-        let (mut branches, mut seen) = (Vec::new(), HashSet::new());
-        for member in members
-            .into_iter()
-            .filter(|member| seen.insert(member.identity()))
-        {
-            let mut own = self.merge(std::slice::from_ref(&member));
-            own.references = vec![member.clone()];
-            let mut whole = own.clone();
-            if self.is_same(&member, node) {
-                whole.references.clear();
-            } else {
-                whole
-                    .parts
-                    .iter_mut()
-                    .for_each(|part| part.owner = part.owner.take().or(Some(member.key().into())));
-                own.parts.clone_from(&whole.parts);
-            }
-            branches.push(Branch { own, whole });
-        }
-        if branches
-            .iter()
-            .all(|branch| branch.whole.references.is_empty())
-        {
-            return None;
-        }
-        let tagging = self.stated_tags(head, &branches);
-        let variants = self.variants(&branches, tagging.as_ref(), hint);
-        Some(assemble(variants, tagging.map(|tagging| tagging.property)))
-    }
+/// The property that the discriminator of `schema` names.
+pub(super) fn tag_name<'s>(schema: &'s Schema<'_>) -> Option<&'s str> {
+    Some(&schema.data.discriminator.as_ref()?.property_name)
+}
 
-    /// The components that extend `ancestor`, directly or not.
-    fn descendants(&mut self, ancestor: &Node<'a>) -> Vec<Node<'a>> {
-        let source = self.source;
-        let heirs = self.heirs.get_or_insert_with(|| {
-            let mut heirs = HashMap::<usize, Vec<Node<'a>>>::new();
-            // What is wrong with a component is reported if it is lowered.
-            let unreported = &mut Diagnostics::default();
-            for (_, component) in components(source) {
-                let members = source
-                    .resolve(&component, unreported)
-                    .and_then(|schema| schema.get("allOf"));
-                for reference in members
-                    .iter()
-                    .flat_map(Node::items)
-                    .filter_map(|member| member.get("$ref"))
-                {
-                    if let Some(parent) = source.follow(&reference, unreported) {
-                        heirs
-                            .entry(parent.identity())
-                            .or_default()
-                            .push(component.clone());
-                    }
-                }
-            }
-            heirs
-        });
-        let (mut found, mut seen) = (vec![ancestor.clone()], HashSet::from([ancestor.identity()]));
-        let mut next = 0;
-        while let Some(parent) = found.get(next).map(Node::identity) {
-            found.extend(
-                heirs
-                    .get(&parent)
-                    .into_iter()
-                    .flatten()
-                    .filter(|heir| seen.insert(heir.identity()))
-                    .cloned(),
-            );
-            next += 1;
-        }
-        found.split_off(1)
+/// The parts of `merged` that have a discriminator, nearest first.
+pub(super) fn holders<'m, 'a>(merged: &'m Merged<'a>) -> impl Iterator<Item = &'m Schema<'a>> {
+    merged
+        .schemas()
+        .rev()
+        .filter(|schema| tag_name(schema).is_some())
+}
+
+fn tag_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Bool(_) => Some(value.to_string()),
+        _ => Some(value.as_i64()?.to_string()),
     }
+}
+
+fn typed(text: &str, kinds: Option<Kinds>) -> Value {
+    let is_text = kinds.is_none_or(|kinds| kinds.contains(Kinds::STRING));
+    let other = text
+        .parse()
+        .ok()
+        .filter(|value: &Value| value.is_i64() || value.is_boolean());
+    other.filter(|_| !is_text).unwrap_or_else(|| text.into())
 }

@@ -3,22 +3,14 @@
 use std::collections::HashSet;
 
 use super::Schemas;
+use super::branch::{Branch, Tagging, assemble};
 use super::constants::is_null;
-use super::merge::Merged;
-use super::naming::{Hint, label};
-use super::scalar::unknown_variant;
-use super::tag::Tagging;
-use crate::ir::types::{Shape, Tag, Type, Union, Variant};
-use crate::names::{self, Scope};
+use super::hint::{Hint, label};
+use super::limits::STEPS_PER_MEMBER;
+use super::merged::Merged;
+use crate::ir::types::{Shape, Type, Variant};
+use crate::names;
 use crate::normalise::{Kinds, Node};
-
-/// One branch of a union.
-pub(super) struct Branch<'a> {
-    /// The branch as it is written.
-    pub own: Merged<'a>,
-    /// The same with all that stands beside the union.
-    pub whole: Merged<'a>,
-}
 
 impl<'a> Schemas<'a> {
     /// The shape of `merged`, by the branches of its first union.
@@ -27,8 +19,12 @@ impl<'a> Schemas<'a> {
         let mut branches = Vec::new();
         for node in union.node.items() {
             let own = self.merge(&[node]);
+            if !self.spend(merged.parts.len() + merged.unions.len(), merged.location()) {
+                return Shape::Alias(Type::Any);
+            }
             if !is_null(&own) {
                 branches.push(Branch {
+                    ty: None,
                     whole: merged.choose(&own),
                     own,
                 });
@@ -56,8 +52,8 @@ impl<'a> Schemas<'a> {
             };
         }
         let tagging = match discriminator {
-            Some(holder) => self.stated_tags(holder, &branches),
-            None => None,
+            Some(holder) => self.stated_tags(&[holder], &branches),
+            None => self.inherited_tags(&branches),
         };
         let tagging = tagging.or_else(|| self.implied_tags(&branches));
         let mut variants = self.variants(&branches, tagging.as_ref(), hint);
@@ -73,40 +69,50 @@ impl<'a> Schemas<'a> {
         tagging: Option<&Tagging>,
         hint: &Hint,
     ) -> Vec<Variant> {
+        let mut constants = match tagging {
+            Some(_) => Vec::new(),
+            None => self.identifying_constants(branches),
+        }
+        .into_iter();
         let mut variants = Vec::new();
-        for (index, Branch { own, whole }) in branches.iter().enumerate() {
+        for (index, Branch { own, whole, ty }) in branches.iter().enumerate() {
             let tags = tagging.map_or(&[][..], |tagging| &tagging.values[index]);
             let name = self.branch_name(own, tags, hint);
-            let ty = self.lower_non_null(whole, &hint.branch(name.as_deref()));
+            let ty = match ty {
+                Some(ty) => ty.clone(),
+                None => self.lower_non_null(whole, &hint.branch(name.as_deref())),
+            };
             let name = name.unwrap_or_else(|| self.kind_name(&ty).to_owned());
+            self.spend(STEPS_PER_MEMBER + tags.len(), own.location());
             let mut variant = Variant {
-                docs: own.docs(),
-                tags: tags.to_vec(),
+                constants: constants.next().unwrap_or_default(),
                 ..variant(name, ty)
             };
-            let Some(Tagging { property, .. }) =
-                tagging.filter(|tagging| !whole.requires(&tagging.property))
-            else {
-                variants.push(variant);
+            let Some(Tagging { property, .. }) = tagging else {
+                variants.push(Variant {
+                    docs: self.docs(own),
+                    ..variant
+                });
                 continue;
             };
             let declared = whole.property(property);
-            variant.adds_tag = declared.is_empty()
-                || self
-                    .merge(&declared)
-                    .stated_kinds()
-                    .0
-                    .is_none_or(|kinds| kinds == Kinds::STRING);
-            if declared.is_empty() && tags.len() > 1 && whole.unions.is_empty() {
+            let has_field = !declared.is_empty() || whole.required().any(|name| name == property);
+            if !has_field && tags.len() > 1 && whole.unions.is_empty() {
                 // With no field to hold the tag, only the variant can remember it.
-                let for_tag = |tag: &String| Variant {
+                variants.extend(tags.iter().map(|tag| Variant {
                     name: names::pascal(tag),
+                    docs: self.docs(own),
                     tags: vec![tag.clone()],
+                    constants: vec![(property.clone(), tag.as_str().into())],
                     ..variant.clone()
-                };
-                variants.extend(tags.iter().map(for_tag));
+                }));
             } else {
-                variants.push(variant);
+                variant.constants = vec![(property.clone(), self.typed(&tags[0], &declared))];
+                variants.push(Variant {
+                    docs: self.docs(own),
+                    tags: tags.to_vec(),
+                    ..variant
+                });
             }
         }
         variants
@@ -126,10 +132,7 @@ impl<'a> Schemas<'a> {
                 .filter(|short| short.starts_with(char::is_uppercase));
             return Some(names::pascal(short.unwrap_or(name)));
         }
-        let mut properties = own
-            .schemas()
-            .flat_map(|schema| &schema.properties)
-            .flat_map(Node::entries);
+        let mut properties = own.properties();
         let sole_property = properties
             .next()
             .filter(|_| properties.next().is_none())
@@ -154,7 +157,7 @@ impl<'a> Schemas<'a> {
             Type::Array(_) => "List",
             Type::Map(_) => "Map",
             Type::Nullable(inner) => self.kind_name(inner),
-            Type::Named(id) => match self.types[*id].shape {
+            Type::Named(id) => match self.types[*self.places.get(id).unwrap_or(id)].shape {
                 Shape::Struct(_) => "Object",
                 Shape::Row(_) => "Row",
                 Shape::Enum(_) => "Listed",
@@ -184,13 +187,13 @@ impl<'a> Schemas<'a> {
             .cloned()
             .collect();
         let names = |own: &Merged<'a>| -> HashSet<&'a str> {
-            own.schemas()
-                .flat_map(|schema| &schema.properties)
-                .flat_map(Node::entries)
-                .map(|(name, _)| name)
-                .collect()
+            own.properties().map(|(name, _)| name).collect()
         };
-        let each: Vec<_> = objects.iter().map(names).collect();
+        let mut each = Vec::new();
+        for names in objects.iter().map(names) {
+            self.spend(names.len(), rest.location()).then_some(())?;
+            each.push(names);
+        }
         let all: HashSet<_> = each.iter().flatten().collect();
         if each.iter().map(HashSet::len).max()? == all.len() {
             return None;
@@ -263,7 +266,7 @@ fn variant(name: String, ty: Type) -> Variant {
         docs: String::new(),
         ty,
         tags: Vec::new(),
-        adds_tag: false,
+        constants: Vec::new(),
         boxed: false,
     }
 }
@@ -279,24 +282,4 @@ fn only_constrains(branch: &Merged<'_>) -> bool {
         && branch
             .schemas()
             .all(|schema| schema.other_properties.is_empty() && schema.rules.enumeration.is_empty())
-}
-
-/// A union of `variants` with distinct names, or the one type that they all are.
-pub(super) fn assemble(mut variants: Vec<Variant>, tag: Option<String>) -> Shape {
-    if tag.is_none() {
-        let mut seen = HashSet::new();
-        variants.retain(|variant| seen.insert(variant.ty.clone()));
-        if let [only] = &variants[..] {
-            return Shape::Alias(only.ty.clone());
-        }
-    }
-    let mut scope = Scope::default();
-    for variant in &mut variants {
-        variant.name = scope.claim(&variant.name);
-    }
-    let tag = tag.map(|property| Tag {
-        property,
-        unknown: unknown_variant(&mut scope),
-    });
-    Shape::Union(Union { variants, tag })
 }
