@@ -25,7 +25,7 @@ fn same(a: &Value, b: &Value) -> bool {
 
 #[test]
 fn every_example_survives_a_round_trip() {
-    assert_eq!(EXAMPLES.len(), 48);
+    assert_eq!(EXAMPLES.len(), 51);
     for Example {
         source,
         json,
@@ -170,7 +170,7 @@ fn yaml_merges_and_scalars() {
 #[test]
 fn descriptions_reach_the_documentation() {
     let ops = include_str!(concat!(env!("OUT_DIR"), "/doc_comments/ops/quotes.rs"));
-    let types = include_str!(concat!(env!("OUT_DIR"), "/doc_comments/types/others.rs"));
+    let types = include_str!(concat!(env!("OUT_DIR"), "/doc_comments/types/quote.rs"));
     for text in [
         "GET /quotes -> one quote",
         "spread = ask minus bid",

@@ -3,47 +3,13 @@
 use nexusgen::Diagnostics;
 use nexusgen::emit::types::Printer;
 use nexusgen::emit::{Layout, emit};
-use nexusgen::ir::Api;
 use nexusgen::ir::types::Shape;
 use nexusgen::load::Document;
 use nexusgen::lower::lower;
 use nexusgen::settings::Settings;
 use serde_json::{Map, Value, json};
 
-fn lowered(schemas: &Value, paths: &Value, settings: &Settings) -> (Api, String) {
-    let info = json!({"title": "T", "version": "1"});
-    let tree = json!({"openapi": "3.1.0", "info": info, "paths": paths, "components": {"schemas": schemas}});
-    let mut diagnostics = Diagnostics::default();
-    let api = lower(
-        &Document::parse("api.json", &tree.to_string()).unwrap(),
-        settings,
-        &mut diagnostics,
-    );
-    (api, diagnostics.to_string())
-}
-
-fn components(schemas: &Value) -> (Api, String) {
-    lowered(schemas, &json!({}), &Settings::default())
-}
-
-fn names(api: &Api) -> String {
-    let mut names: Vec<&str> = api
-        .types
-        .used()
-        .map(|(_, definition)| definition.name.as_str())
-        .collect();
-    names.sort_unstable();
-    names.join(" ")
-}
-
-fn reference(name: impl std::fmt::Display) -> Value {
-    json!({"$ref": format!("#/components/schemas/{name}")})
-}
-
-fn returning(id: &str, schema: &Value) -> Value {
-    let reply = json!({"description": "", "content": {"application/json": {"schema": schema}}});
-    json!({"get": {"operationId": id, "responses": {"200": reply}}})
-}
+use crate::support::{components, lowered, names, reference, returning};
 
 #[test]
 fn keywords_shape_the_type() {
@@ -221,7 +187,7 @@ fn selecting_operations_prunes_the_schemas_that_they_do_not_use() {
 }
 
 #[test]
-fn equal_bodies_are_one_type_under_each_operations_name() {
+fn equal_bodies_are_each_their_own_operations_type() {
     let body = json!({"properties": {"ok": {"type": "boolean"}}});
     let (api, _) = lowered(
         &json!({}),
@@ -234,7 +200,7 @@ fn equal_bodies_are_one_type_under_each_operations_name() {
             .used()
             .filter(|(_, definition)| matches!(definition.shape, Shape::Struct(_)))
             .count(),
-        1
+        2
     );
 }
 
