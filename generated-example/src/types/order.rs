@@ -362,8 +362,8 @@ pub enum OrderResult {
 }
 
 model::union! { OrderResult by "outcome" else Unknown {
-    Ok: "ok",
-    Err: "err",
+    Ok: "ok" + ("outcome", "ok"),
+    Err: "err" + ("outcome", "err"),
 } }
 
 /// An order of a batch that was turned down.
