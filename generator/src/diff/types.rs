@@ -8,6 +8,10 @@ use crate::ir::types::{
     Types, Union,
 };
 
+/// How many others each type may be compared with, on average. Two cycles of unequal length would
+/// pair every type of one with every type of the other.
+const MAX_PAIRS_PER_TYPE: usize = 64;
+
 /// The pairs of named types that are still to be compared. A list, not recursion, since types can
 /// form cycles and long chains.
 #[derive(Default)]
@@ -111,6 +115,10 @@ impl Comparison<'_> {
         }
         while let Some((old, new, direction)) = self.pairs.waiting.pop() {
             let name = &new_types[new].name;
+            if self.pairs.seen.len() > MAX_PAIRS_PER_TYPE * (old_types.len() + new_types.len()) {
+                let change = "is arranged too differently to compare any further";
+                return self.note(Kind::Field, name, change, true);
+            }
             match (&old_types[old].shape, &new_types[new].shape) {
                 (Shape::Row(old), Shape::Row(new)) => {
                     self.positions(name, old, new);
@@ -337,5 +345,34 @@ fn shape_name(definition: &Definition) -> &'static str {
         Shape::Row(_) => "row",
         Shape::Enum(_) => "enum",
         Shape::Union(_) => "union",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Map, json};
+
+    use crate::diff::compare;
+    use crate::load::Document;
+    use crate::lower::lower;
+
+    #[test]
+    fn cycles_of_unequal_length_are_not_compared_pair_by_pair() {
+        let reference = |index| json!({"$ref": format!("#/components/schemas/S{index}")});
+        let cycle = |length: usize| {
+            let link = |index| json!({"properties": {"next": reference((index + 1) % length)}});
+            let schemas: Map<_, _> = (0..length)
+                .map(|index| (format!("S{index}"), link(index)))
+                .collect();
+            let reply = json!({"content": {"application/json": {"schema": reference(0)}}});
+            let paths = json!({"/a": {"get": {"responses": {"200": reply}}}});
+            let tree =
+                json!({"openapi": "3.1.0", "paths": paths, "components": {"schemas": schemas}});
+            let document = Document::parse("api.json", &tree.to_string()).unwrap();
+            lower(&document, &Default::default(), &mut Default::default())
+        };
+        let found = compare(&cycle(500), &cycle(501));
+        let found = serde_json::to_string(&found).unwrap();
+        assert!(found.contains("too differently to compare"), "{found}");
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::diagnostic::{Diagnostics, Location};
 use crate::load::Document;
 
-/// The longest pointer to a schema, in bytes. Everything within the schema repeats it.
+/// The longest pointer to a schema that has parts, in bytes. Each part repeats it.
 pub(super) const MAX_POINTER: usize = 2048;
 
 /// A value in a document, together with its place.

@@ -146,13 +146,20 @@ impl<'a> Schema<'a> {
             items: None,
         };
         match node.value {
-            _ if node.location.pointer.as_str().len() > MAX_POINTER => diagnostics.error(
-                &node.location,
-                format!(
-                    "the pointer to this schema is longer than the limit of {MAX_POINTER} bytes"
-                ),
-                "shorten the names that lead to it, or move it to `components/schemas`",
-            ),
+            Value::Object(keywords)
+                if node.location.pointer.as_str().len() > MAX_POINTER
+                    && keywords
+                        .values()
+                        .any(|value| value.is_object() || value.is_array()) =>
+            {
+                diagnostics.error(
+                    &node.location,
+                    format!(
+                        "the pointer to this schema is longer than the limit of {MAX_POINTER} bytes"
+                    ),
+                    "shorten the names that lead to it, or move it to `components/schemas`",
+                )
+            }
             Value::Object(keywords) => {
                 for (keyword, value) in keywords {
                     if !value.is_null() || matches!(keyword.as_str(), "const" | "type" | "$ref") {

@@ -77,16 +77,20 @@ impl<'a> Schemas<'a> {
         }
         self.union_facts.insert(identity, partial);
         self.depth += 1;
-        let (mut constants, mut kinds, mut only_constants) = (Vec::new(), Kinds::NONE, true);
-        let mut branches_with_values = 0;
+        let (mut constants, mut kinds) = (Vec::new(), Kinds::NONE);
+        let mut with_values = Vec::new();
         for branch in union.node.items() {
             let branch = self.merge(&[branch]);
             facts.nullable |= branch.nullable
                 || (branch.is_anything() && holder.kinds.is_none() && !holder.has_structure());
-            if is_null(&branch) {
-                continue;
+            with_values.extend((!is_null(&branch)).then_some(branch));
+        }
+        // A lone branch keeps its own type, which may have a name.
+        let mut only_constants = with_values.len() > 1;
+        for branch in with_values {
+            if !only_constants {
+                break;
             }
-            branches_with_values += 1;
             match (self.constants(&branch), branch.stated_kinds().0) {
                 (Some(listed), _) => constants.extend(listed),
                 // Enums are open, so a branch for "any other string" adds nothing.
@@ -102,10 +106,7 @@ impl<'a> Schemas<'a> {
         let kinds = constants
             .iter()
             .fold(kinds, |kinds, constant| kinds | Kinds::of(constant.value));
-        // A lone branch keeps its own type, which may have a name.
-        let is_list = only_constants
-            && branches_with_values > 1
-            && matches!(kinds, Kinds::STRING | Kinds::INTEGER);
+        let is_list = only_constants && matches!(kinds, Kinds::STRING | Kinds::INTEGER);
         facts.constants = (is_list && !constants.is_empty()).then_some(constants);
         let facts = Rc::new(facts);
         self.union_facts.insert(identity, Rc::clone(&facts));

@@ -29,6 +29,7 @@ use self::constants::UnionFacts;
 use self::hint::Hint;
 use self::limits::{MAX_DEPTH, SPARE_STEPS};
 use self::merged::{Key, Merged};
+use self::tag::Closed;
 use crate::diagnostic::{Diagnostics, Location};
 use crate::ir::types::{Direction, Shape, Type, TypeId, Types};
 use crate::normalise::{Kinds, Node, Schema, Source};
@@ -66,6 +67,7 @@ pub struct Schemas<'a> {
     heirs: Option<HashMap<usize, Vec<Node<'a>>>>,
     read: HashMap<usize, Rc<Schema<'a>>>,
     union_facts: HashMap<usize, Rc<UnionFacts<'a>>>,
+    closed: HashMap<Key, Rc<[Closed<'a>]>>,
     named: HashMap<usize, TypeId>,
     queue: VecDeque<(TypeId, Node<'a>)>,
     /// The struct of each parent's own properties.
@@ -109,6 +111,7 @@ impl<'a> Schemas<'a> {
             heirs: None,
             read: HashMap::new(),
             union_facts: HashMap::new(),
+            closed: HashMap::new(),
             named: HashMap::new(),
             queue: VecDeque::new(),
             inline: HashMap::new(),

@@ -1,13 +1,24 @@
 //! The constants that tell the branches of a union apart.
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use serde_json::Value;
 
 use super::Schemas;
 use super::branch::{Branch, Tagging};
+use super::limits::BYTES_PER_STEP;
 use super::merged::Merged;
 use crate::normalise::{Kinds, Node, Schema};
+
+/// A property that allows only some values.
+pub(super) struct Closed<'a> {
+    name: &'a str,
+    values: Vec<&'a Value>,
+    /// Its one value as it is sent, if it has only one.
+    constant: Option<Value>,
+    is_required: bool,
+}
 
 impl<'a> Schemas<'a> {
     /// The tags that the discriminator of the first of `holders` gives, if it gives every branch one.
@@ -136,43 +147,64 @@ impl<'a> Schemas<'a> {
         }
         let mut listing = HashMap::<&str, usize>::new();
         let mut allowing = HashMap::<(&str, &Value), usize>::new();
-        let mut singles = Vec::new();
+        let mut each = Vec::new();
         for Branch { whole, .. } in branches {
-            let (mut seen, mut own) = (HashSet::new(), Vec::new());
-            for (name, _) in whole.properties().filter(|(name, _)| seen.insert(*name)) {
-                if self.has_stopped() {
+            let closed = self.closed_properties(whole);
+            for Closed { name, values, .. } in closed.iter() {
+                if !self.spend(values.len(), whole.location()) {
                     return Vec::new();
                 }
-                let Some((values, schema)) = self.property_constants(whole, name) else {
-                    continue;
-                };
                 *listing.entry(name).or_default() += 1;
-                for value in &values {
+                for value in values {
                     *allowing.entry((name, value)).or_default() += 1;
                 }
-                if let [value] = values[..] {
-                    own.push((name, value, schema));
-                }
             }
-            singles.push(own);
+            each.push(closed);
         }
-        let each = branches.iter().zip(singles).map(|(branch, own)| {
-            let required = self.required(&branch.whole);
-            let identifying = own.into_iter().filter_map(|(name, value, schema)| {
-                let rivals = if required.contains(name) {
-                    objects
-                } else {
-                    listing[name]
-                };
-                let text = tag_text(value).filter(|_| allowing[&(name, value)] < rivals)?;
-                Some((
-                    name.to_owned(),
-                    typed(&text, schema.stated_kinds().0.or(Some(Kinds::of(value)))),
-                ))
+        let identifying = |closed: &Closed<'a>| {
+            let (name, constant) = (closed.name, closed.constant.as_ref()?);
+            let rivals = if closed.is_required {
+                objects
+            } else {
+                listing[name]
+            };
+            (allowing[&(name, closed.values[0])] < rivals)
+                .then(|| (name.to_owned(), constant.clone()))
+        };
+        each.iter()
+            .map(|closed| closed.iter().filter_map(identifying).collect())
+            .collect()
+    }
+
+    fn closed_properties(&mut self, object: &Merged<'a>) -> Rc<[Closed<'a>]> {
+        let key = object.key();
+        if let Some(known) = self.closed.get(&key) {
+            return Rc::clone(known);
+        }
+        let (required, mut seen) = (self.required(object), HashSet::new());
+        let mut closed = Vec::new();
+        for (name, _) in object.properties().filter(|(name, _)| seen.insert(*name)) {
+            if self.has_stopped() {
+                break;
+            }
+            let Some((values, schema)) = self.property_constants(object, name) else {
+                continue;
+            };
+            let constant = match values[..] {
+                [value] => {
+                    let kinds = schema.stated_kinds().0.or(Some(Kinds::of(value)));
+                    tag_text(value).map(|text| typed(&text, kinds))
+                }
+                _ => None,
+            };
+            closed.push(Closed {
+                name,
+                values,
+                constant,
+                is_required: required.contains(name),
             });
-            identifying.collect()
-        });
-        each.collect()
+        }
+        Rc::clone(self.closed.entry(key).or_insert(closed.into()))
     }
 
     fn required<'m>(&mut self, object: &'m Merged<'a>) -> HashSet<&'m str> {
@@ -243,7 +275,7 @@ impl<'a> Schemas<'a> {
             .and_then(|components| components.get("schemas"));
         let mut mapping = Vec::new();
         for (value, entry) in entries.iter().flat_map(Node::entries) {
-            if !self.spend(1, &entry.location) {
+            if !self.spend(1 + value.len() / BYTES_PER_STEP, &entry.location) {
                 break;
             }
             let by_name = named

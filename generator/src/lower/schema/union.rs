@@ -6,7 +6,7 @@ use super::Schemas;
 use super::branch::{Branch, Tagging, assemble};
 use super::constants::is_null;
 use super::hint::{Hint, label};
-use super::limits::STEPS_PER_MEMBER;
+use super::limits::{BYTES_PER_STEP, STEPS_PER_MEMBER};
 use super::merged::Merged;
 use crate::ir::types::{Shape, Type, Variant};
 use crate::names;
@@ -83,11 +83,22 @@ impl<'a> Schemas<'a> {
                 None => self.lower_non_null(whole, &hint.branch(name.as_deref())),
             };
             let name = name.unwrap_or_else(|| self.kind_name(&ty).to_owned());
-            self.spend(STEPS_PER_MEMBER + tags.len(), own.location());
             let mut variant = Variant {
                 constants: constants.next().unwrap_or_default(),
                 ..variant(name, ty)
             };
+            let texts = variant
+                .constants
+                .iter()
+                .map(|(name, value)| name.len() + value.as_str().map_or(0, str::len));
+            let bytes = texts.sum::<usize>()
+                + tagging.map_or(0, |tagging| tagging.property.len() * tags.len());
+            if !self.spend(
+                STEPS_PER_MEMBER + tags.len() + bytes / BYTES_PER_STEP,
+                own.location(),
+            ) {
+                break;
+            }
             let Some(Tagging { property, .. }) = tagging else {
                 variants.push(Variant {
                     docs: self.docs(own),

@@ -92,12 +92,19 @@ fn what_need_not_is_generated() {
         }),
     );
     let required = json!({"required": values(0)});
+    let or = |other: Value| move |base| json!({"oneOf": [base, other]});
     for schemas in [
         json!({"Both": {"allOf": [{"enum": values(0)}, {"enum": values(MANY)}]}}),
         json!({"Spelt": {"enum": values(0), "x-nexusgen-aliases": entries("v", MANY, |index| json!([name(index)]))}}),
         json!({"Wide": {"allOf": list(MANY, branch)}}),
         json!({"Either": {"oneOf": [required, required]}}),
         mapped.into(),
+        users_of(json!({"enum": values(0)}), or(json!({"type": "null"}))).into(),
+        users_of(
+            json!({"properties": entries("p", few, |_| json!({}))}),
+            or(branch(0)),
+        )
+        .into(),
         users_of(
             json!({"properties": entries("p", few, |_| json!({}))}),
             |base| json!({"properties": {"a": base}}),
