@@ -76,6 +76,7 @@ impl<const QUOTED: bool> Codec<Decimal> for Form<Decimals<QUOTED>> {
 }
 
 /// Negating or rounding can leave a sign on zero.
+#[inline]
 pub(super) fn without_negative_zero(value: Decimal) -> Decimal {
     if value.is_zero() { value.abs() } else { value }
 }

@@ -165,6 +165,7 @@ enum Output<S: Serializer> {
 
 impl<S: Serializer> Writer<S> {
     /// Opens the object `name`, given which of its fields are absent and how many `others` it keeps.
+    #[inline]
     pub fn new(serializer: S, name: &'static str, absent: &[bool], others: &[usize]) -> Self {
         let format = Format::written_by(&serializer);
         let writes_absent = format == Format::Csv;
@@ -183,6 +184,7 @@ impl<S: Serializer> Writer<S> {
     }
 
     /// Writes a property.
+    #[inline]
     pub fn required<C: Codec<T>, T>(&mut self, name: &'static str, value: &T) {
         let value = With::<C, T>::new(value);
         let outcome = match &mut self.output {
@@ -201,6 +203,7 @@ impl<S: Serializer> Writer<S> {
     }
 
     /// Writes a property unless it is absent.
+    #[inline]
     pub fn optional<C: Codec<T>, T: Optional>(&mut self, name: &'static str, value: &T) {
         if self.writes_absent || !value.is_absent() {
             self.required::<C, T>(name, value);
@@ -227,6 +230,7 @@ impl<S: Serializer> Writer<S> {
     }
 
     /// Closes the object.
+    #[inline]
     pub fn end(self) -> Result<S::Ok, S::Error> {
         match self.output? {
             Output::Struct(object) => object.end(),
