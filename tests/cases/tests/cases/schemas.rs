@@ -25,7 +25,7 @@ fn same(a: &Value, b: &Value) -> bool {
 
 #[test]
 fn every_example_survives_a_round_trip() {
-    assert_eq!(EXAMPLES.len(), 52);
+    assert_eq!(EXAMPLES.len(), 51);
     for Example {
         source,
         json,

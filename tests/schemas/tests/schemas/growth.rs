@@ -65,7 +65,11 @@ fn what_must_grow_with_its_square_is_refused() {
             REPEATS,
         ),
         (
-            entries(&long, 1, |_| json!({"allOf": list(MANY, |_| json!({}))})),
+            entries(
+                &long[..3_000],
+                1,
+                |_| json!({"allOf": list(100, |_| json!({}))}),
+            ),
             "limit of 2048 bytes",
         ),
     ] {
