@@ -8,7 +8,7 @@ use std::{
 use futures_util::future::{join, join_all};
 use nexus_client::{Client, Credentials, Network, types::*};
 use nexus_exchange as sdk;
-use nexusgen_sandbox::{Config, Delay, Sandbox, Tier};
+use nexusgen_sandbox::{Config, Delay, Fault, Sandbox, Tier};
 use tokio::time::sleep;
 
 const MARKET: &str = "BTC-USDX-PERP";
@@ -52,34 +52,38 @@ async fn place(client: &Client) {
         .unwrap();
 }
 
-/// Prints the median and the worst of ten cancels, each made just after 20 orders.
+/// Prints the median and the worst of nine cancels, each made just after 20 orders, and of nine more behind one order
+/// that is 3 s on its way in.
 async fn cancel_behind_orders(
     name: &str,
     sandbox: &Sandbox,
     order: impl AsyncFn(),
     cancel: impl AsyncFn(Uuid),
 ) {
-    let mut times = Vec::new();
-    for resting in sandbox.rest_orders(10) {
-        let timed = async {
-            sleep(Duration::from_millis(2)).await;
-            let start = Instant::now();
-            cancel(resting).await;
-            start.elapsed()
-        };
-        times.push(join(join_all((0..20).map(|_| order())), timed).await.1);
+    print!("| {name} |");
+    for (orders, stall) in [(20, None), (1, Some(Duration::from_secs(3)))] {
+        let mut times = Vec::new();
+        for resting in sandbox.rest_orders(9) {
+            if let Some(stall) = stall {
+                sandbox.inject("createOrder", Fault::StallBefore(stall));
+            }
+            let timed = async {
+                sleep(Duration::from_millis(2)).await;
+                let start = Instant::now();
+                cancel(resting).await;
+                start.elapsed()
+            };
+            times.push(join(join_all((0..orders).map(|_| order())), timed).await.1);
+        }
+        times.sort();
+        print!(" {} / {} |", times[4].as_millis(), times[8].as_millis());
     }
-    times.sort();
-    println!(
-        "| {name} | {} | {} |",
-        times[5].as_millis(),
-        times[9].as_millis()
-    );
+    println!();
 }
 
 async fn cancels() {
     println!(
-        "| A cancel behind 20 orders, 50 ms round trip | Median, ms | Worst, ms |\n|---|--:|--:|"
+        "| A cancel at a 50 ms round trip: median / worst, ms | Behind 20 orders | Behind a stalled order |\n|---|--:|--:|"
     );
     let sandbox = sandbox(STEADY);
     for (name, keys) in [("nexusgen, one key", 1), ("nexusgen, two keys", 2)] {
@@ -125,7 +129,7 @@ async fn order_rates() {
 
 async fn nonces() {
     println!(
-        "\n| Keys | Concurrent writes, 0 to 2 ms each way | Nonce rejections | Refused | Seconds |\n|--:|--:|--:|--:|--:|"
+        "\n| Keys | Concurrent writes, 0 to 2 ms each way | Overtaken and resent | Refused | Seconds |\n|--:|--:|--:|--:|--:|"
     );
     for keys in [1, 8] {
         let sandbox = sandbox(Delay::millis(0, 2));

@@ -1,4 +1,4 @@
-//! The clients compared, each with its default settings and an HMAC key.
+//! The clients compared, with their default settings and an API key unless a [`Setup`] says otherwise.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -42,11 +42,28 @@ impl Contender {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Setup {
+    pub by_agent: bool,
+    pub auto_batch: bool,
+}
+
 #[derive(Clone, Copy)]
 pub enum Job {
     ReadFills,
     Order,
+    /// With a `client_id` made of these.
+    NamedOrder(u32, u32),
     Cancel(Uuid),
+}
+
+impl Job {
+    fn client_id(self) -> Option<String> {
+        match self {
+            Self::NamedOrder(task, number) => Some(format!("{task}-{number}")),
+            _ => None,
+        }
+    }
 }
 
 pub enum Trader {
@@ -56,20 +73,27 @@ pub enum Trader {
 }
 
 impl Trader {
-    pub fn new(contender: Contender, workload: &Workload, sandbox: &Sandbox) -> Self {
+    pub fn new(contender: Contender, setup: Setup, workload: &Workload, sandbox: &Sandbox) -> Self {
         let HmacKey { id, secret } = sandbox.key();
         if contender == Contender::Nexusgen {
-            let credentials =
-                Credentials::hmac(id, secret).expect("the sandbox's key is well formed");
+            let credentials = match setup.by_agent {
+                true => Credentials::agent(sandbox.new_agent().private_key),
+                false => Credentials::hmac(id, secret),
+            };
             let builder = Client::builder(Network::Local)
                 .base_url(sandbox.url())
-                .credentials(credentials);
+                .credentials(credentials.expect("the sandbox's key is well formed"))
+                .auto_batch(setup.auto_batch);
             return Self::Ours(builder.build().expect("the client builds"));
         }
         let network = sdk::CustomNetwork::new("sandbox", sandbox.url(), sdk::Funds::Play)
             .expect("the URL is loopback");
-        let client =
-            sdk::Client::new(sdk::Config::new(sdk::Network::Custom(network)).api_key(id, secret));
+        let config = sdk::Config::new(sdk::Network::Custom(network));
+        let client = sdk::Client::new(match setup.by_agent {
+            true => config
+                .agent_key(sdk::AgentSigner::from_hex(sandbox.new_agent().private_key).unwrap()),
+            false => config.api_key(id, secret),
+        });
         let rates = [
             workload.request_rate(),
             workload.trading_rate(),
@@ -93,7 +117,7 @@ impl Trader {
                 if let Some([reads, orders, cancels]) = limiters.as_deref() {
                     let (limiter, weight) = match job {
                         Job::ReadFills => (reads, FetchFills::WEIGHT),
-                        Job::Order => (orders, 1),
+                        Job::Order | Job::NamedOrder(..) => (orders, 1),
                         Job::Cancel(_) => (cancels, 1),
                     };
                     limiter
@@ -112,14 +136,15 @@ impl Trader {
 async fn ours(client: &Client, job: Job) -> Result<(), nexus_client::Error> {
     match job {
         Job::ReadFills => client.fetch_fills().await.map(drop),
-        Job::Order => {
-            let bid = OrderRequest::new(
+        Job::Order | Job::NamedOrder(..) => {
+            let mut bid = OrderRequest::new(
                 MARKET,
                 Side::Buy,
                 OrderType::Limit,
                 Decimal::ONE,
                 TimeInForce::Gtc,
             );
+            bid.client_id = job.client_id();
             client
                 .create_order(&bid.price(Decimal::from(48_000)))
                 .await
@@ -133,14 +158,15 @@ async fn theirs(client: &sdk::Client, job: Job) -> sdk::Result<()> {
     use sdk::types::{OrderRequest, Side, TimeInForce};
     match job {
         Job::ReadFills => client.fetch_my_trades(None).await.map(drop),
-        Job::Order => {
-            let bid = OrderRequest::limit(
+        Job::Order | Job::NamedOrder(..) => {
+            let mut bid = OrderRequest::limit(
                 MARKET,
                 Side::Buy,
                 Decimal::from(48_000),
                 Decimal::ONE,
                 TimeInForce::Gtc,
             );
+            bid.client_order_id = job.client_id();
             client.create_order(&bid).await.map(drop)
         }
         Job::Cancel(id) => client.cancel_order(&id.to_string(), MARKET).await.map(drop),

@@ -1,11 +1,12 @@
 //! Who gets a budget's worth of calls through, and with how many 429s.
 //!
-//! `cargo bench -p nexusgen-bench --bench pacing -- [WORKLOAD or CLIENT]... [--out DIR]`
+//! `cargo bench -p nexusgen-bench --bench pacing -- [WORKLOAD or CLIENT]... [--out DIR]`, or `-- crowd`
 //!
 //! Each run has a fresh sandbox in a process of its own, 5 to 45 ms away each way, and both sides may open
-//! 1,024 files. `pacing.csv` and `pacing.svg` go to `--out`, from the workspace's root, or else to `target/tmp`.
+//! 1,024 files. The plots and their data go to `--out`, from the workspace's root, or else to `target/tmp`.
 
 mod clients;
+mod crowd;
 mod plot;
 mod workloads;
 
@@ -15,10 +16,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use nexusgen_sandbox::{Config, Delay, Sandbox};
+use nexusgen_sandbox::Sandbox;
 use tokio::task::JoinSet;
 
-use crate::clients::{Contender, Job, Trader};
+use crate::clients::{Contender, Job, Setup, Trader};
 use crate::plot::Sample;
 use crate::workloads::{WORKLOADS, Workload};
 
@@ -39,6 +40,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     nexusgen_sandbox::serve_if_child();
     rlimit::Resource::NOFILE.set(OPEN_FILES, OPEN_FILES)?;
     let (workloads, contenders, out) = arguments()?;
+    fs::create_dir_all(&out)?;
+    if env::args().any(|argument| argument == "crowd") {
+        fs::write(out.join("crowd.svg"), plot::bars(&crowd::crowds()))?;
+        crowd::lone_orders();
+        return Ok(());
+    }
 
     println!(
         "| Workload | Client | Calls | Refused | Failed | Seconds | Pace |\n|---|---|--:|--:|--:|--:|--:|"
@@ -46,15 +53,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (mut samples, mut notes) = (Vec::new(), Vec::new());
     for workload in workloads {
         for &contender in &contenders {
-            let config = Config {
-                tier: workload.tier,
-                key_limit: workload.key_limit,
-                delay: Delay::millis(5, 45),
-                seed: 1,
-                ledger_capacity: usize::MAX,
-                ..Config::default()
-            };
-            let sandbox = Sandbox::spawn(env::current_exe()?, config)?;
+            let sandbox = Sandbox::spawn(env::current_exe()?, workload.config())?;
             // The runtime ends here, and with it every connection of this run.
             let run = tokio::runtime::Runtime::new()?.block_on(run(workload, contender, &sandbox));
 
@@ -85,7 +84,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     if !notes.is_empty() {
         println!("\nThe first error of each run:\n{}", notes.join("\n"));
     }
-    fs::create_dir_all(&out)?;
     fs::write(out.join("pacing.csv"), plot::csv(&samples))?;
     fs::write(out.join("pacing.svg"), plot::svg(&samples))?;
     println!(
@@ -113,7 +111,7 @@ fn arguments() -> Result<(Vec<&'static Workload>, Vec<Contender>, PathBuf), Stri
             .find(|contender| contender.name() == argument)
         {
             contenders.push(contender);
-        } else {
+        } else if argument != "crowd" {
             let names = [
                 &WORKLOADS.map(|workload| workload.name)[..],
                 &Contender::ALL.map(Contender::name),
@@ -133,7 +131,7 @@ fn arguments() -> Result<(Vec<&'static Workload>, Vec<Contender>, PathBuf), Stri
 
 /// Starts each round's calls all at once, dealt out to clients that have made no call before.
 async fn run(workload: &Workload, contender: Contender, sandbox: &Sandbox) -> Run {
-    let trader = |_| Arc::new(Trader::new(contender, workload, sandbox));
+    let trader = |_| Arc::new(Trader::new(contender, Setup::default(), workload, sandbox));
     let traders: Vec<_> = (0..workload.clients).map(trader).collect();
     let rounds: Vec<Vec<Job>> = (0..workload.rounds)
         .map(|_| workload.jobs(sandbox))

@@ -85,6 +85,10 @@ pub fn svg(samples: &[Sample]) -> String {
         }
         height = top + CELL.1;
     }
+    picture(width, height, &parts)
+}
+
+fn picture(width: f64, height: f64, parts: &[String]) -> String {
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
          font-family=\"sans-serif\" font-size=\"11\" fill=\"#222\">\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{}\n</svg>\n",
@@ -155,4 +159,21 @@ fn chart(run: &[Sample], seconds: f64, calls: usize, with_scale: bool) -> Vec<St
 
 fn text(x: f64, y: f64, attributes: &str, content: &str) -> String {
     format!(r#"<text x="{x:.1}" y="{y:.1}" {attributes}>{content}</text>"#)
+}
+
+/// Orders a second, as a bar for each client.
+pub fn bars(rates: &[(String, f64)]) -> String {
+    let title =
+        "Orders a second on one Pro account, from 120 tasks that each place one after another";
+    let mut parts = vec![text(12.0, 22.0, r#"font-size="13""#, title)];
+    let most = rates.iter().map(|(_, rate)| *rate).fold(1.0, f64::max);
+    for (row, (name, rate)) in rates.iter().enumerate() {
+        let (top, length) = (38.0 + 24.0 * row as f64, 400.0 * rate / most);
+        parts.push(text(232.0, top + 13.0, r#"text-anchor="end""#, name));
+        parts.push(format!(
+            r#"<rect x="240" y="{top}" width="{length:.1}" height="18" fill="{ACCEPTED}"/>"#
+        ));
+        parts.push(text(246.0 + length, top + 13.0, "", &format!("{rate:.0}")));
+    }
+    picture(690.0, 46.0 + 24.0 * rates.len() as f64, &parts)
 }

@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 use std::time::Duration;
 
 use nexus_client::ops::FetchFills;
-use nexusgen_sandbox::{Sandbox, Tier};
+use nexusgen_sandbox::{ANY_OPERATION, Config, Delay, Fault, RandomFault, Sandbox, Tier};
 
 use crate::clients::Job;
 
@@ -23,9 +23,10 @@ pub struct Workload {
     /// How much of the budget one round asks for.
     budget: Duration,
     cancels: bool,
+    has_long_tail: bool,
 }
 
-const VOLLEY: Workload = Workload {
+pub const VOLLEY: Workload = Workload {
     name: "pro",
     title: "Pro: nine seconds of budget at once",
     tier: Tier::Pro,
@@ -34,9 +35,10 @@ const VOLLEY: Workload = Workload {
     rounds: 1,
     budget: Duration::from_secs(9),
     cancels: true,
+    has_long_tail: false,
 };
 
-pub const WORKLOADS: [Workload; 5] = [
+pub const WORKLOADS: [Workload; 6] = [
     VOLLEY,
     Workload {
         name: "pro-bursts",
@@ -52,8 +54,15 @@ pub const WORKLOADS: [Workload; 5] = [
         ..VOLLEY
     },
     Workload {
+        name: "long-tail",
+        title: "The same at a 100 ms round trip, where one call in five takes 300 ms more",
+        tier: Tier::MarketMaker,
+        has_long_tail: true,
+        ..VOLLEY
+    },
+    Workload {
         name: "old-key",
-        title: "The same with a key that is still at 20 a second",
+        title: "MarketMaker with a key that is still at 20 a second",
         tier: Tier::MarketMaker,
         key_limit: Some(20),
         ..VOLLEY
@@ -68,6 +77,28 @@ pub const WORKLOADS: [Workload; 5] = [
 ];
 
 impl Workload {
+    pub fn config(&self) -> Config {
+        let stall = Duration::from_millis(300);
+        let tail = [Fault::StallBefore(stall), Fault::StallAfter(stall)].map(|fault| RandomFault {
+            operation: ANY_OPERATION.to_owned(),
+            fault,
+            probability: 0.105,
+        });
+        let (delay, faults) = match self.has_long_tail {
+            true => (Delay::millis(40, 60), tail.into()),
+            false => (Delay::millis(5, 45), Vec::new()),
+        };
+        Config {
+            tier: self.tier,
+            key_limit: self.key_limit,
+            delay,
+            faults,
+            seed: 1,
+            ledger_capacity: usize::MAX,
+            ..Config::default()
+        }
+    }
+
     pub fn trading_rate(&self) -> u32 {
         if self.tier == Tier::Pro { 20 } else { 2000 }
     }
