@@ -45,22 +45,28 @@ impl<T: Plain> Codec<T> for Form<Usual> {
     }
 }
 
-/// How the macros pass a codec that may be left out: as `()` or `(C,)`.
-pub trait Choice {
-    /// The codec.
-    type Codec;
+/// Makes `$wrapper` the same codec as `$codec`.
+macro_rules! forward {
+    (<$($generic:ident),*> $wrapper:ty => $codec:ty) => {
+        impl<$($generic),*> Codec<T> for $wrapper
+        where
+            $codec: Codec<T>,
+        {
+            #[inline]
+            fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+                <$codec>::read(deserializer)
+            }
+
+            fn write<S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
+                <$codec>::write(value, serializer)
+            }
+        }
+    };
 }
 
-impl Choice for () {
-    type Codec = Form<Usual>;
-}
-
-impl<C> Choice for (C,) {
-    type Codec = C;
-}
-
-/// The codec that `()` or `(C,)` stands for.
-pub type Chosen<C> = <C as Choice>::Codec;
+// How the macros pass a codec that may be left out.
+forward!(<T> () => Form<Usual>);
+forward!(<C, T> (C,) => C);
 
 /// Marks a type from elsewhere, which is left to its own `Serialize` and `Deserialize`.
 pub struct AsIs;

@@ -41,6 +41,10 @@ macro_rules! __object {
         $(.. $others:ident $(as $others_codec:ty)?)?
     }) => {
         impl $crate::model::support::Object for $name {
+            const NAME: &str = stringify!($name);
+            const PROPERTIES: &[&str] = &[$($wire, $($alias,)*)*];
+            $(const IS_OPEN: bool = !stringify!($others).is_empty();)?
+
             // Each field is read into a variable of its name, which may be `foo`.
             #[allow(clippy::disallowed_names)]
             fn read<'de, __A: $crate::model::support::MapAccess<'de>>(
@@ -51,7 +55,7 @@ macro_rules! __object {
                 while let $crate::model::support::Some(key) = reader.key() {
                     match &*key {
                         $($wire $(| $alias)* => {
-                            reader.value::<$crate::model::support::Chosen<($($codec,)?)>, _>(&mut $field, false $(|| key == $alias)*)
+                            reader.value::<($($codec,)?), _>(&mut $field, false $(|| key == $alias)*)
                         })*
                         _ => $crate::__object!(@other reader key $($others ($($others_codec,)?))?),
                     }
@@ -62,40 +66,21 @@ macro_rules! __object {
                     $($others)?
                 })
             }
+
+            // An object may have no properties.
+            #[allow(unused_variables)]
+            #[inline]
+            fn write<__S: $crate::model::support::Serializer>(&self, writer: &mut $crate::model::support::Writer<__S>) {
+                $(writer.$presence::<($($codec,)?), _>($wire, &self.$field);)*
+                $crate::__object!(@others writer [$($wire),*] $((self.$others) ($($others_codec,)?))?);
+            }
         }
 
         $crate::__serde!(
             $name,
-            |self, serializer| {
-                let mut writer = $crate::model::support::Writer::new(
-                    serializer,
-                    stringify!($name),
-                    &[$($crate::__object!(@is_absent $presence (self.$field))),*],
-                    &[$(self.$others.len())?],
-                );
-                $(writer.$presence::<$crate::model::support::Chosen<($($codec,)?)>, _>($wire, &self.$field);)*
-                $crate::__object!(@others writer [$($wire),*] $((self.$others) ($($others_codec,)?))?);
-                writer.end()
-            },
-            |deserializer| $crate::model::support::read_object(
-                deserializer,
-                stringify!($name),
-                &[$($wire, $($alias,)*)*],
-                $crate::__object!(@is_open $($others)?),
-            )
+            |self, serializer| $crate::model::support::write_object(self, serializer),
+            |deserializer| $crate::model::support::read_object(deserializer)
         );
-    };
-    (@is_absent optional $value:tt) => {
-        $crate::model::support::Optional::is_absent(&$value)
-    };
-    (@is_absent $presence:ident $value:tt) => {
-        false
-    };
-    (@is_open) => {
-        false
-    };
-    (@is_open $others:ident) => {
-        true
     };
     (@required $slot:ident $wire:literal) => {
         match $slot {
@@ -107,10 +92,10 @@ macro_rules! __object {
         $reader.skip()
     };
     (@other $reader:ident $key:ident $others:ident $codec:ty) => {
-        $reader.other::<$crate::model::support::Chosen<$codec>, _>(&$key, &mut $others)
+        $reader.other::<$codec, _>(&$key, &mut $others)
     };
     (@others $writer:ident $fields:tt $($others:tt $codec:tt)?) => {
-        $($writer.others::<$crate::model::support::Chosen<$codec>, _>(&$others, &$fields))?
+        $($writer.others::<$codec, _>(&$others, &$fields))?
     };
     (@$presence:ident $slot:ident $wire:literal) => {
         $crate::model::support::$presence($slot)
@@ -127,7 +112,7 @@ macro_rules! __row {
                 reader: &mut $crate::model::support::RowReader<__A>,
             ) -> $crate::model::support::Result<Self, __A::Error> {
                 $crate::model::support::Ok(Self {
-                    $($field: reader.$presence::<$crate::model::support::Chosen<($($codec,)?)>, _>(stringify!($field))?,)*
+                    $($field: reader.$presence::<($($codec,)?), _>(stringify!($field))?,)*
                 })
             }
         }
@@ -136,7 +121,7 @@ macro_rules! __row {
             $name,
             |self, serializer| {
                 let mut writer = $crate::model::support::RowWriter::new(serializer);
-                $(writer.$presence::<$crate::model::support::Chosen<($($codec,)?)>, _>(&self.$field);)*
+                $(writer.$presence::<($($codec,)?), _>(&self.$field);)*
                 writer.end()
             },
             |deserializer| $crate::model::support::read_row(deserializer, stringify!($name))
@@ -159,8 +144,8 @@ macro_rules! __newtype {
 
         $crate::__serde!(
             $name,
-            |self, serializer| <$crate::model::support::Chosen<($($codec,)?)> as $crate::model::support::Codec<_>>::write(&self.0, serializer),
-            |deserializer| <$crate::model::support::Chosen<($($codec,)?)> as $crate::model::support::Codec<_>>::read(deserializer).map(Self)
+            |self, serializer| <($($codec,)?) as $crate::model::support::Codec<_>>::write(&self.0, serializer),
+            |deserializer| <($($codec,)?) as $crate::model::support::Codec<_>>::read(deserializer).map(Self)
         );
     };
 }
@@ -237,7 +222,7 @@ macro_rules! __integers {
             $name,
             |self, serializer| serializer.serialize_i64(self.as_i64()),
             |deserializer| {
-                <$crate::model::support::Chosen<()> as $crate::model::support::Codec<i64>>::read(deserializer).map(Self::from)
+                <() as $crate::model::support::Codec<i64>>::read(deserializer).map(Self::from)
             }
         );
     };
@@ -257,10 +242,11 @@ macro_rules! __union {
             $name,
             |self, serializer| match self {
                 $(Self::$variant(value) => {
-                    $crate::model::support::write_branch::<$crate::model::support::Chosen<($($codec,)?)>, _, _>(
+                    $crate::model::support::write_branch::<($($codec,)?), _, _>(
                         value,
                         &[$($($value),+)?],
-                        &[$(($property, || $crate::model::support::From::from($constant))),*],
+                        &[$($property),*],
+                        &[$(&$constant),*],
                         serializer,
                     )
                 })*
@@ -270,7 +256,7 @@ macro_rules! __union {
                 deserializer,
                 &[$(($tag, Self::$unknown))?],
                 &[$((stringify!($variant), &[$($($value),+)?], |json| {
-                    $crate::model::support::read_branch::<$crate::model::support::Chosen<($($codec,)?)>, _>(json).map(Self::$variant)
+                    $crate::model::support::read_branch::<($($codec,)?), _>(json).map(Self::$variant)
                 })),*],
             )
         );

@@ -46,7 +46,7 @@ pub mod support {
     pub use serde::de::{MapAccess, SeqAccess};
     pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    pub use super::codec::{Chosen, Codec, Plain};
+    pub use super::codec::{Codec, Plain};
     pub use super::fit::unknown_value;
     pub use super::object::*;
     pub use super::raw::read_enum;

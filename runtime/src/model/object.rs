@@ -17,6 +17,18 @@ use super::raw::Name;
 
 /// A struct that is a JSON object.
 pub trait Object: Sized {
+    /// What messages call it.
+    const NAME: &str;
+
+    /// Every name that one of its fields is read from.
+    const PROPERTIES: &[&str];
+
+    /// Whether it keeps other properties too.
+    const IS_OPEN: bool = false;
+
+    /// Writes every property.
+    fn write<S: Serializer>(&self, writer: &mut Writer<S>);
+
     /// Reads every property.
     fn read<'de, A: MapAccess<'de>>(reader: Reader<'de, A>) -> Result<Self, A::Error>;
 }
@@ -27,27 +39,22 @@ fn is_map(format: Format, is_open: bool) -> bool {
     is_open || format == Format::Binary
 }
 
-/// Reads the object `T`, which messages call `name`. It has `properties`, and others if `is_open`.
-pub fn read_object<'de, T: Object, D: Deserializer<'de>>(
-    deserializer: D,
-    name: &'static str,
-    properties: &'static [&'static str],
-    is_open: bool,
-) -> Result<T, D::Error> {
-    let visitor = ObjectVisitor(name, PhantomData);
-    match Format::read_by(&deserializer) {
-        format if is_map(format, is_open) => deserializer.deserialize_map(visitor),
-        _ => deserializer.deserialize_struct(name, properties, visitor),
+/// Reads the object `T`.
+pub fn read_object<'de, T: Object, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+    let visitor = ObjectVisitor(PhantomData);
+    match is_map(Format::read_by(&deserializer), T::IS_OPEN) {
+        true => deserializer.deserialize_map(visitor),
+        false => deserializer.deserialize_struct(T::NAME, T::PROPERTIES, visitor),
     }
 }
 
-struct ObjectVisitor<T>(&'static str, PhantomData<T>);
+struct ObjectVisitor<T>(PhantomData<T>);
 
 impl<'de, T: Object> Visitor<'de> for ObjectVisitor<T> {
     type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "an object ({})", self.0)
+        write!(f, "an object ({})", T::NAME)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
@@ -151,7 +158,41 @@ impl<T> Optional for Maybe<T> {
     }
 }
 
-/// Writes properties, keeping the first error until [`Self::end`].
+/// Writes `object`.
+#[inline]
+pub fn write_object<T: Object, S: Serializer>(
+    object: &T,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let format = Format::written_by(&serializer);
+    let writer = |output| Writer::<S> {
+        output,
+        writes_absent: format == Format::Csv,
+    };
+    // JSON needs only to know whether there may be any.
+    let mut length = T::PROPERTIES.len() + usize::from(T::IS_OPEN);
+    if format != Format::Json {
+        let mut counter = writer(Ok(Output::Count(0)));
+        object.write(&mut counter);
+        if let Ok(Output::Count(count)) = counter.output {
+            length = count;
+        }
+    }
+    let mut writer = writer(match is_map(format, T::IS_OPEN) {
+        true => serializer.serialize_map(Some(length)).map(Output::Map),
+        false => serializer
+            .serialize_struct(T::NAME, length)
+            .map(Output::Struct),
+    });
+    object.write(&mut writer);
+    match writer.output? {
+        Output::Struct(object) => object.end(),
+        Output::Map(map) => map.end(),
+        Output::Count(_) => unreachable!("a writer keeps its kind of output"),
+    }
+}
+
+/// Writes properties. It keeps the first error, which spares generated code a branch for each field.
 pub struct Writer<S: Serializer> {
     output: Result<Output<S>, S::Error>,
     /// Whether an absent property is written too, so that each row has every column.
@@ -161,28 +202,11 @@ pub struct Writer<S: Serializer> {
 enum Output<S: Serializer> {
     Struct(S::SerializeStruct),
     Map(S::SerializeMap),
+    /// How many would have been written.
+    Count(usize),
 }
 
 impl<S: Serializer> Writer<S> {
-    /// Opens the object `name`, given which of its fields are absent and how many `others` it keeps.
-    #[inline]
-    pub fn new(serializer: S, name: &'static str, absent: &[bool], others: &[usize]) -> Self {
-        let format = Format::written_by(&serializer);
-        let writes_absent = format == Format::Csv;
-        let written = absent.iter().filter(|absent| writes_absent || !**absent);
-        let length = written.count() + others.iter().sum::<usize>();
-        let output = match is_map(format, !others.is_empty()) {
-            true => serializer.serialize_map(Some(length)).map(Output::Map),
-            false => serializer
-                .serialize_struct(name, length)
-                .map(Output::Struct),
-        };
-        Self {
-            output,
-            writes_absent,
-        }
-    }
-
     /// Writes a property.
     #[inline]
     pub fn required<C: Codec<T>, T>(&mut self, name: &'static str, value: &T) {
@@ -190,6 +214,7 @@ impl<S: Serializer> Writer<S> {
         let outcome = match &mut self.output {
             Ok(Output::Struct(object)) => object.serialize_field(name, &value),
             Ok(Output::Map(map)) => map.serialize_entry(name, &value),
+            Ok(Output::Count(count)) => return *count += 1,
             Err(_) => return,
         };
         if let Err(error) = outcome {
@@ -213,8 +238,10 @@ impl<S: Serializer> Writer<S> {
     /// Writes the properties that have no field. None may bear the name of one of `fields`, or the
     /// server would be left to choose between two values.
     pub fn others<C: Codec<T>, T>(&mut self, others: &BTreeMap<String, T>, fields: &[&str]) {
-        let Ok(Output::Map(map)) = &mut self.output else {
-            return;
+        let map = match &mut self.output {
+            Ok(Output::Map(map)) => map,
+            Ok(Output::Count(count)) => return *count += others.len(),
+            _ => return,
         };
         let outcome = others.iter().try_for_each(|(name, value)| {
             if fields.contains(&name.as_str()) {
@@ -226,15 +253,6 @@ impl<S: Serializer> Writer<S> {
         });
         if let Err(error) = outcome {
             self.output = Err(error);
-        }
-    }
-
-    /// Closes the object.
-    #[inline]
-    pub fn end(self) -> Result<S::Ok, S::Error> {
-        match self.output? {
-            Output::Struct(object) => object.end(),
-            Output::Map(map) => map.end(),
         }
     }
 }

@@ -6,16 +6,26 @@ use serde_json::Value;
 
 use super::codec::Codec;
 
-/// A property that identifies a branch, and the value that is sent for it.
-pub type Constant = (&'static str, fn() -> Value);
+/// A string, integer or boolean in a generated table.
+pub trait Literal {
+    /// The same in JSON.
+    fn to_json(&self) -> Value;
+}
 
-/// Writes what a branch holds, with `constants` first.
+impl<T: Copy + Into<Value>> Literal for T {
+    fn to_json(&self) -> Value {
+        (*self).into()
+    }
+}
+
+/// Writes what a branch holds, with the properties `constants` first. They have `values` unless it gives others.
 ///
 /// If the union has a tag, that is the first of them, and `tags` are the values that choose this branch.
 pub fn write_branch<C: Codec<T>, T, S: Serializer>(
     value: &T,
     tags: &[&str],
-    constants: &[Constant],
+    constants: &[&'static str],
+    values: &[&dyn Literal],
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     if constants.is_empty() {
@@ -33,7 +43,7 @@ pub fn write_branch<C: Codec<T>, T, S: Serializer>(
     };
     let replaced = held.len();
     let mut first = Vec::with_capacity(constants.len());
-    for (name, constant) in constants {
+    for (name, constant) in constants.iter().zip(values) {
         let held = held.remove(*name).filter(|held| !held.is_null());
         let is_tag = first.is_empty() && !tags.is_empty();
         first.push(match held {
@@ -43,7 +53,7 @@ pub fn write_branch<C: Codec<T>, T, S: Serializer>(
                     "`{name}` is {held}, but this variant needs one of {tags:?}"
                 )));
             }
-            _ => constant(),
+            _ => constant.to_json(),
         });
     }
     let whole = Filter {
@@ -65,7 +75,7 @@ fn is_among(value: &Value, tags: &[&str]) -> bool {
 /// A serializer of objects, or the object that it has opened.
 struct Filter<'a, S> {
     inner: S,
-    constants: &'a [Constant],
+    constants: &'a [&'static str],
     /// The values to write in place of the object's own. Without them, only its own are written.
     first: Option<&'a [Value]>,
     /// How many of the constants the object has.
@@ -74,11 +84,11 @@ struct Filter<'a, S> {
 
 impl<'a, S> Filter<'a, S> {
     fn keeps(&self, name: &str) -> bool {
-        self.constants.iter().any(|(known, _)| *known == name) == self.first.is_none()
+        self.constants.contains(&name) == self.first.is_none()
     }
 
     fn leading(&self) -> impl Iterator<Item = (&'static str, &'a Value)> + use<'a, S> {
-        let names = self.constants.iter().map(|(name, _)| *name);
+        let names = self.constants.iter().copied();
         names.zip(self.first.unwrap_or_default())
     }
 

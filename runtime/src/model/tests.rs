@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::codec::{Chosen, Codec, With};
+use super::codec::{Codec, With};
 use super::{
     self as model, AsNumber, AsString, Decimal, DecimalString, JsonValue, Maybe, Present, Secret,
     Uuid,
@@ -296,10 +296,10 @@ fn a_float_that_json_cannot_hold_is_not_written_as_null() {
 /// What `json` is written as once it has been read as a field of type `T`.
 fn field<T>(json: &str) -> Option<String>
 where
-    Chosen<()>: Codec<T>,
+    (): Codec<T>,
 {
-    let value: T = Chosen::<()>::read(&mut serde_json::Deserializer::from_str(json)).ok()?;
-    serde_json::to_string(&With::<Chosen<()>, T>::new(&value)).ok()
+    let value: T = <()>::read(&mut serde_json::Deserializer::from_str(json)).ok()?;
+    serde_json::to_string(&With::<(), T>::new(&value)).ok()
 }
 
 #[test]
