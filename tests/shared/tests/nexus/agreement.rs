@@ -81,6 +81,11 @@ fn facts(api: &Api) -> BTreeSet<String> {
         );
     }
     for (_, definition) in api.types.used() {
+        // A twin's inline types are its own.
+        let pointer = definition.location.pointer.as_str();
+        if pointer.starts_with("/paths/~1api~1v1~1") && definition.name.contains("v1") {
+            continue;
+        }
         let members = shape_facts(api, &definition.shape).into_iter().enumerate();
         facts.insert(definition.name.clone());
         facts.extend(members.map(|(place, fact)| format!("{} {place}: {fact}", definition.name)));
@@ -111,7 +116,7 @@ fn operation_facts(api: &Api, operation: &Operation) -> Vec<String> {
         ),
     ];
     for (place, it) in operation.parameters.iter().enumerate() {
-        let ty = name(api, &it.ty);
+        let ty = name(api, api.types.resolve(&it.ty));
         facts.push(format!(
             "parameter {place} {} in {}: {ty}, required {}",
             it.wire_name, it.place, it.required
