@@ -82,7 +82,12 @@ impl<'a> FileContext<'a> {
                 ty: quote!(&[impl AsRef<str>]),
                 value: quote!(&call::strs(#name)),
             },
-            ty if is_enum || types.is_copy(ty) => Argument {
+            // By the name that it has here, which no other operation's can change.
+            _ if is_enum => Argument {
+                ty: self.owned(ty.non_null()),
+                value: quote!(&#name),
+            },
+            ty if types.is_copy(ty) => Argument {
                 ty: self.owned(ty),
                 value: quote!(&#name),
             },

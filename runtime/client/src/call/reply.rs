@@ -32,7 +32,11 @@ pub fn json<T: DeserializeOwned>(reply: &Reply) -> Result<T, Undecodable> {
     }
     // Checking the whole body at once is faster than checking each string in it.
     utf8(reply)
-        .and_then(decode)
+        .and_then(|body| match decode(body) {
+            // Go writes a list that has no items this way.
+            Err(why) if body.trim() == "null" => serde_json::from_str("[]").map_err(|_| why),
+            decoded => decoded,
+        })
         .map_err(|why| match other_than_json(reply) {
             Some(media_type) => {
                 Undecodable(format!("the reply is `{media_type}`, and as JSON: {why}"))
@@ -186,6 +190,17 @@ mod tests {
     #[derive(Debug, Deserialize, PartialEq)]
     struct Key {
         uses: u32,
+    }
+
+    #[test]
+    fn null_is_an_empty_list_and_no_other_value() {
+        let reply = Response {
+            status: StatusCode::OK,
+            headers: HeaderMap::new(),
+            body: "null".into(),
+        };
+        assert_eq!(json::<Vec<Key>>(&reply).unwrap(), []);
+        assert!(json::<Key>(&reply).is_err() && json::<u32>(&reply).is_err());
     }
 
     #[test]
