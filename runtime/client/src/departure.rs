@@ -53,6 +53,7 @@ pub struct Departure {
 struct State {
     /// Rises when an attempt is called off, so that its body cannot be written after all.
     attempt: u32,
+    is_admitted: bool,
     is_written: bool,
     was_ever_written: bool,
     /// No attempt that is not written yet ever will be.
@@ -127,6 +128,11 @@ impl Departure {
         !state.is_written
     }
 
+    /// Whether an attempt is signed and on its way, so that nothing need wake it: its last check is still to come.
+    pub fn is_admitted(&self) -> bool {
+        lock(&self.state).is_admitted
+    }
+
     /// Whether any attempt has been written.
     pub fn was_ever_written(&self) -> bool {
         lock(&self.state).was_ever_written
@@ -135,6 +141,7 @@ impl Departure {
     /// The latest attempt is over. Returns whether there may be another.
     pub fn try_again(&self) -> bool {
         let mut state = lock(&self.state);
+        state.is_admitted = false;
         state.is_written &= state.is_closed;
         !state.is_closed
     }
@@ -157,7 +164,11 @@ impl Departure {
         self: &Arc<Self>,
         request: &Request,
     ) -> Result<Option<reqwest::Body>, Error> {
-        let attempt = lock(&self.state).attempt;
+        let attempt = {
+            let mut state = lock(&self.state);
+            state.is_admitted = true;
+            state.attempt
+        };
         let Some(bytes) = request.body.clone().filter(|bytes| !bytes.is_empty()) else {
             return self.commit_attempt(attempt).map(|()| None);
         };

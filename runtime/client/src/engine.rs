@@ -19,7 +19,7 @@ impl Engine {
     /// Makes a call. Only a 2xx answer is `Ok`. The call takes its place in line when first polled, and from then on
     /// runs until it ends or is dropped.
     pub fn execute(self, request: Request) -> BoxFuture<Result<Reply, Error>> {
-        Box::pin(task::run(request, |request| self.0.start(request)))
+        task::run(request, |request| self.0.start(request))
     }
 
     /// How long `request` would wait for budget if it were made now, leaving aside round trips.

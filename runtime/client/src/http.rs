@@ -19,7 +19,7 @@ use crate::{
     transport::{Pool, Transport},
 };
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// Below the time after which load balancers close idle connections, which would leave a write's outcome unknown.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(25);
@@ -128,6 +128,7 @@ impl Transport for Http {
                 yield_now().await;
                 yield_now().await;
             }
+            let _urgent = (pool == Pool::Reserved).then(open_files::UrgentCall::begin);
             client?.execute(request).await.map_err(failed)
         })
     }
@@ -139,8 +140,10 @@ fn client(settings: &HttpSettings, base: &BaseUrl, pool: Pool) -> Result<reqwest
         .default_headers(settings.headers.clone())
         .connect_timeout(CONNECT_TIMEOUT)
         .timeout(settings.timeout)
-        .pool_idle_timeout(IDLE_TIMEOUT)
-        .connector_layer(open_files::Rationed::layer(pool));
+        .pool_idle_timeout(IDLE_TIMEOUT);
+    if open_files::are_scarce() {
+        builder = builder.connector_layer(open_files::Rationed::layer(pool));
+    }
     if settings.keeps_calls_apart {
         // Even if another crate turns on HTTP/2, which would put every call on one connection and rule out an upgrade.
         builder = builder.http1_only();

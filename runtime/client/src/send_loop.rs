@@ -11,6 +11,7 @@ use crate::{
     Error, ErrorKind, Outcome, Request,
     call::Reply,
     departure::Departure,
+    http::CONNECT_TIMEOUT,
     refusal::Refusal,
     retry::{Failure, Retries, jitter},
     seams::{Authorizer, Pacer, Rejection},
@@ -78,7 +79,7 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
             tracing::debug!(%error, ?backoff, "retrying");
             earlier = Some(error);
             if !backoff.is_zero() {
-                sleep(backoff).await;
+                Box::pin(sleep(backoff)).await;
             }
         }
     }
@@ -113,12 +114,15 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
             mut permits,
             mut turn,
         } = admitted;
-        let waited = Instant::now() - self.departure.made_at();
+        let now = Instant::now();
+        let waited = now - self.departure.made_at();
         tracing::Span::current().record("wait_ms", waited.as_secs_f64() * 1e3);
 
         let exchange = async {
-            // Asked before signing too, to spare the signer.
-            self.departure.check().map_err(local)?;
+            // The check that counts comes as the call is written. This one spares the signer.
+            if waited > BRIEF {
+                self.departure.check().map_err(local)?;
+            }
             let mut http = self.sender.unsigned(self.request).map_err(local)?;
             (self.authorizer.sign(&mut turn, &mut http).await).map_err(local)?;
             *http.body_mut() = self.departure.body(self.request).map_err(local)?;
@@ -126,7 +130,8 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
             let answer = self.sender.send_once(http, self.pool).await;
             answer.map_err(|error| self.no_answer(error))
         };
-        let http = match self.unless_late(exchange).await {
+        let answer = self.unless_late(pin!(exchange), now).await;
+        let http = match answer {
             Ok(http) => http,
             Err((error, failure)) => {
                 if error.outcome() == Outcome::NeverSent {
@@ -161,10 +166,14 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
     /// Stops an attempt that is still signing or connecting when its time is up.
     async fn unless_late<T>(
         &self,
-        exchange: impl Future<Output = Result<T, (Error, Failure)>>,
+        exchange: impl Future<Output = Result<T, (Error, Failure)>> + Unpin,
+        now: Instant,
     ) -> Result<T, (Error, Failure)> {
-        let time_is_up = pin!(sleep_until(self.departure.write_by()));
-        match select(pin!(exchange), time_is_up).await {
+        // Most calls have longer than connecting may take, and need no timer of their own.
+        if self.departure.write_by() > now + CONNECT_TIMEOUT {
+            return exchange.await;
+        }
+        match select(exchange, Box::pin(sleep_until(self.departure.write_by()))).await {
             Either::Left((result, _)) => result,
             Either::Right(_) if self.departure.withhold() => Err(local(
                 self.departure.late("it was not signed and connected"),
@@ -236,6 +245,7 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
     }
 }
 
+const BRIEF: Duration = Duration::from_millis(1);
 const INTERRUPTED: Failure = Failure::Interrupted {
     retry_after: Duration::ZERO,
 };

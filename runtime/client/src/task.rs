@@ -5,12 +5,13 @@
 
 use std::{
     future::poll_fn,
+    ops::ControlFlow,
     sync::{Arc, Mutex},
     task::{Context, Poll, Waker},
 };
 
 use nexusgen_limit::lock;
-use tokio::task::JoinHandle;
+use tokio::task::{JoinError, JoinHandle};
 use tracing::{Span, field::Empty};
 
 use crate::{BoxFuture, Error, ErrorKind, Outcome, Request, call::Reply, departure::Departure};
@@ -28,31 +29,36 @@ pub struct Started {
 /// Starts a call when first polled, so that calls queue in the order in which they are awaited, and finishes it on a task.
 ///
 /// Dropping the future drops the call there and then, unless it has a [`Guard`](crate::send::Guard) and is on the wire.
-pub async fn run(request: Request, start: impl FnOnce(Request) -> Started) -> Result<Reply, Error> {
+pub fn run(
+    request: Request,
+    start: impl FnOnce(Request) -> Started + Send + 'static,
+) -> BoxFuture<Result<Reply, Error>> {
     let operation = request.operation;
-    let span = tracing::info_span!(
-        "call",
-        operation = operation.id,
-        weight = request.weight,
-        bucket = operation.bucket.as_str(),
-        wait_ms = Empty,
-    );
-    let result = drive(start(request), span).await.unwrap_or_else(|| {
-        let error = Error::new(ErrorKind::Transport, "the tokio runtime shut down");
-        Err(error.with_outcome(Outcome::Unknown))
-    });
-    result.map_err(|error| error.during(operation))
+    Box::pin(async move {
+        let span = tracing::info_span!(
+            "call",
+            operation = operation.id,
+            weight = request.weight,
+            bucket = operation.bucket.as_str(),
+            wait_ms = Empty,
+        );
+        let mut running = match first_poll(start(request), span) {
+            ControlFlow::Break(result) => return result.map_err(|error| error.during(operation)),
+            ControlFlow::Continue(running) => running,
+        };
+        (running.result().await).map_err(|error| error.during(operation))
+    })
 }
 
-/// `None` means that the runtime shut down under the call.
-async fn drive(started: Started, span: Span) -> Option<Result<Reply, Error>> {
+/// The result, if the call needs no waiting at all, or else its task.
+fn first_poll(started: Started, span: Span) -> ControlFlow<Result<Reply, Error>, Running> {
     let Started {
         mut work,
         departure,
     } = started;
-    let first_poll = || work.as_mut().poll(&mut Context::from_waker(Waker::noop()));
-    if let Poll::Ready(output) = span.in_scope(first_poll) {
-        return Some(output);
+    let poll = || work.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+    if let Poll::Ready(result) = span.in_scope(poll) {
+        return ControlFlow::Break(result);
     }
     let slot = Arc::new(Mutex::new(Some(work)));
     let shared = slot.clone();
@@ -60,17 +66,11 @@ async fn drive(started: Started, span: Span) -> Option<Result<Reply, Error>> {
         Some(work) => span.in_scope(|| work.as_mut().poll(context).map(Some)),
         None => Poll::Ready(None),
     }));
-    let mut running = Running {
+    ControlFlow::Continue(Running {
         slot,
         task,
         departure: Some(departure),
-    };
-    let joined = (&mut running.task).await;
-    running.departure = None;
-    match joined {
-        Ok(output) => output,
-        Err(stopped) => std::panic::resume_unwind(stopped.try_into_panic().ok()?),
-    }
+    })
 }
 
 struct Running {
@@ -78,6 +78,21 @@ struct Running {
     task: JoinHandle<Option<Result<Reply, Error>>>,
     /// `None` once the caller has the result.
     departure: Option<Arc<Departure>>,
+}
+
+impl Running {
+    async fn result(&mut self) -> Result<Reply, Error> {
+        let joined = (&mut self.task).await;
+        self.departure = None;
+        match joined.map_err(JoinError::try_into_panic) {
+            Ok(Some(result)) => result,
+            Err(Ok(panic)) => std::panic::resume_unwind(panic),
+            Ok(None) | Err(Err(_)) => {
+                let error = Error::new(ErrorKind::Transport, "the tokio runtime shut down");
+                Err(error.with_outcome(Outcome::Unknown))
+            }
+        }
+    }
 }
 
 impl Drop for Running {

@@ -21,8 +21,6 @@ pub(crate) struct Ask {
     pub weight: u32,
     pub rank: Rank,
     pub deadline: Instant,
-    /// When it stops waiting for a limit that is not confirmed, and leaves on the guess.
-    pub guess_at: Instant,
 }
 
 /// Budget set aside for one call.
@@ -63,6 +61,7 @@ impl Mark {
 /// The time in which the limit is only a guess.
 #[derive(Clone, Copy)]
 struct Unconfirmed {
+    since: Instant,
     until: Instant,
     /// Whether one call may go meanwhile, which no bucket that is full can refuse.
     lets_one_go: bool,
@@ -114,6 +113,10 @@ impl Budget {
         self.meter.map(|meter| meter.rate())
     }
 
+    pub fn was_ever_refused(&self) -> bool {
+        self.refusals > 0
+    }
+
     pub fn is_paused(&self, now: Instant) -> bool {
         now < self.paused_until
     }
@@ -124,9 +127,13 @@ impl Budget {
     }
 
     /// Keeps calls from leaving on a guess before `until`, unless calls have left already.
-    pub fn await_limit(&mut self, until: Instant, lets_one_go: bool) {
+    pub fn await_limit(&mut self, until: Instant, lets_one_go: bool, now: Instant) {
         if self.admitted == 0 {
-            self.unconfirmed = Some(Unconfirmed { until, lets_one_go });
+            self.unconfirmed = Some(Unconfirmed {
+                since: now,
+                until,
+                lets_one_go,
+            });
         }
     }
 
@@ -338,11 +345,15 @@ impl Resource for Budget {
     fn try_grant(&mut self, ask: &Ask, now: Instant) -> Result<Hold, Option<Instant>> {
         self.advance(now);
         if ask.weight > 0 {
-            if let Some(Unconfirmed { until, lets_one_go }) = self.unconfirmed
-                && now < until.min(ask.guess_at)
-                && !(lets_one_go && self.admitted == 0)
+            if let Some(guess) = self.unconfirmed
+                && !(guess.lets_one_go && self.admitted == 0)
             {
-                return Err(Some(until.min(ask.guess_at)));
+                // A call leaves on the guess in time to be written.
+                let half = ask.deadline.saturating_duration_since(guess.since) / 2;
+                let until = guess.until.min(guess.since + half);
+                if now < until && now < ask.deadline {
+                    return Err(Some(until));
+                }
             }
             self.make_room(ask.weight, now);
         }

@@ -53,12 +53,10 @@ impl Limiter {
 
     /// Waits in `place` until a call of `weight` may be sent, or gives `None` at `deadline`.
     pub async fn acquire_by(&self, weight: u32, place: Place, deadline: Instant) -> Option<Permit> {
-        let now = Instant::now();
         let ask = Ask {
             weight,
             rank: place.rank,
             deadline,
-            guess_at: now + deadline.saturating_duration_since(now) / 2,
         };
         let hold = self.0.queue.acquire(place, ask, deadline).await?;
         let mut permit = Permit::new(self.0.clone(), hold);
@@ -108,14 +106,14 @@ impl Limiter {
 
 /// What the server says of the bucket outside the answers to its own calls.
 impl Limiter {
-    /// Holds calls back while the limit is a guess: until [`Self::stop_awaiting_limit`], `until`, or half of a call's
-    /// own wait. It does nothing once a call has left.
+    /// Holds calls back while the limit is a guess: until [`Self::stop_awaiting_limit`], `until`, or halfway to a
+    /// call's deadline. It does nothing once a call has left.
     ///
     /// With `lets_one_go` the first call still leaves at once, since a full bucket of any size takes it. In a [`Store`]
     /// it never does, because other processes have first calls of their own.
     pub fn await_limit(&self, until: Instant, lets_one_go: bool) {
         let lets_one_go = lets_one_go && self.0.store.is_none();
-        (self.0.queue).update(|budget, _| budget.await_limit(until, lets_one_go));
+        (self.0.queue).update(|budget, now| budget.await_limit(until, lets_one_go, now));
     }
 
     /// Lets calls go on whatever is known.

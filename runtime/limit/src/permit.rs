@@ -65,7 +65,8 @@ impl Permit {
     /// Whether a refusal has paused the bucket since this was granted. If so, drop it and wait for another.
     pub fn is_paused(&self) -> bool {
         self.hold.as_ref().is_some_and(|hold| hold.weight > 0)
-            && (self.bucket.queue).inspect(|budget, _| budget.is_paused(Instant::now()))
+            && (self.bucket.queue)
+                .inspect(|budget, _| budget.was_ever_refused() && budget.is_paused(Instant::now()))
     }
 
     /// The call is about to leave.

@@ -248,27 +248,35 @@ impl<R: Resource> Queue<R> {
     /// Waits for a grant, or gives `None` at `deadline`. Dropping the future gives up the place and costs nothing.
     pub async fn acquire(&self, place: Place, ask: R::Ask, deadline: Instant) -> Option<R::Grant> {
         loop {
-            let decided = self.change(|state, now| {
-                let is_first = (state.waiting.keys().next()).is_none_or(|first| place < *first);
-                if is_first && let Ok(grant) = state.resource.try_grant(&ask, now) {
-                    return Some(Some(grant));
-                }
-                if now >= deadline {
-                    return Some(None);
-                }
-                state.push(place, ask);
-                None
-            });
-            if let Some(decided) = decided {
+            if let Poll::Ready(decided) = self.ask(place, ask, deadline) {
                 return decided;
             }
             let mut in_line = InLine(Some(self), place);
-            match timeout_at(deadline, poll_fn(|cx| in_line.poll(cx.waker()))).await {
-                Ok(Some(grant)) => return Some(grant),
-                // It asks once more, and is turned away only if it still cannot go.
-                Ok(None) | Err(_) => {}
+            // Boxed, so that the many calls which never wait stay small.
+            let served = Box::pin(timeout_at(
+                deadline,
+                poll_fn(move |cx| in_line.poll(cx.waker())),
+            ));
+            // Otherwise it asks once more, and is turned away only if it still cannot go.
+            if let Ok(Some(grant)) = served.await {
+                return Some(grant);
             }
         }
+    }
+
+    /// Grants `ask`, turns it away, or puts it in line.
+    fn ask(&self, place: Place, ask: R::Ask, deadline: Instant) -> Poll<Option<R::Grant>> {
+        self.change(|state, now| {
+            let is_first = (state.waiting.keys().next()).is_none_or(|first| place < *first);
+            if is_first && let Ok(grant) = state.resource.try_grant(&ask, now) {
+                return Poll::Ready(Some(grant));
+            }
+            if now >= deadline {
+                return Poll::Ready(None);
+            }
+            state.push(place, ask);
+            Poll::Pending
+        })
     }
 }
 

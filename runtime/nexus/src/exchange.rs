@@ -176,7 +176,7 @@ impl Exchange {
         pool: Pool,
     ) -> Result<Reply, Error> {
         let gateway = self.gateway().clone();
-        send::run(request, |request| {
+        send::run(request, move |request| {
             gateway.start(request, ticket, Some(pool))
         })
         .await

@@ -142,9 +142,9 @@ pub(crate) struct CallPacer<'a> {
 
 impl CallPacer<'_> {
     /// Reads the account's limits in the background if that is due. A status call of the user's own serves as ours.
-    fn refresh_status(&self) {
+    fn refresh_status(&self, now: Instant) {
         if self.can_read_status
-            && self.gateway.budgets.claim_status(Instant::now())
+            && self.gateway.budgets.claim_status(now)
             && self.route != Route::RateLimitStatus
         {
             tokio::spawn(self.gateway.clone().read_status());
@@ -166,14 +166,17 @@ impl CallPacer<'_> {
 
 impl Pacer for CallPacer<'_> {
     async fn admit(&self, place: Place, deadline: Instant) -> Option<Vec<Permit>> {
-        self.refresh_status();
+        self.refresh_status(Instant::now());
         self.gateway.budgets.admit(self.cost, place, deadline).await
     }
 
     fn settle(&self, permits: Vec<Permit>, status: StatusCode, headers: &HeaderMap) {
+        let sent_at = permits.first().and_then(Permit::sent_at);
         (self.gateway.budgets).settle(self.cost, permits, status, headers);
         // While a long queue drains, no new call may come to ask.
-        self.refresh_status();
+        if let Some(sent_at) = sent_at {
+            self.refresh_status(sent_at);
+        }
     }
 
     fn throttle(

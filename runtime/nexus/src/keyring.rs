@@ -203,10 +203,9 @@ impl<'a> Authorizer for AuthPlan<'a> {
         let sent = signable(self.request, path, http.url().query().unwrap_or_default());
         #[cfg(feature = "agent")]
         if let Some(key) = &self.key {
-            add(
-                &mut headers,
-                key.headers(turn.as_ref(), &sent, self.sender).await?,
-            )?;
+            // Boxed, so that calls which no such key signs stay small.
+            let signing = Box::pin(key.headers(turn.as_ref(), &sent, self.sender));
+            add(&mut headers, signing.await?)?;
         }
         if let (Some(key), Payer::Key) = (&self.keyring.hmac, payer(self.schemes)) {
             add(

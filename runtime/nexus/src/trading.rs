@@ -1,8 +1,8 @@
 //! The calls that need more than the send loop: orders, and the cancel-alls that they must not outlive.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{future::poll_fn, pin::pin, sync::Arc, task::Poll, time::Duration};
 
-use futures_util::future::{Either, join_all, select};
+use futures_util::future::{Either, FusedFuture, FutureExt, join_all, select};
 use nexusgen_client::{
     Error, ErrorKind, Outcome, Request, StatusCode,
     call::Reply,
@@ -85,14 +85,22 @@ impl Trading {
         let is_resent = || self.cancel_alls.in_doubt.has(&order.request);
         let batcher = (self.batcher.as_ref()).filter(|it| it.takes(&call) && !is_resent());
         let sending = pin!(match batcher {
-            Some(batcher) => Either::Left(batcher.send(&call, order)),
+            Some(batcher) => Either::Left(Box::pin(batcher.send(&call, order))),
             None => Either::Right(call.send()),
         });
-        let result = match select(sending, pin!(order.covered())).await {
-            Either::Left((result, _)) => result,
-            Either::Right(_) if departure.withhold() => Err(superseded()),
-            Either::Right((_, written)) => written.await,
-        };
+        let mut covered = None;
+        let withheld = poll_fn(|cx| {
+            if departure.is_admitted() {
+                return Poll::Pending;
+            }
+            let covered = covered.get_or_insert_with(|| Box::pin(order.covered().fuse()));
+            _ = covered.as_mut().poll(cx);
+            match covered.is_terminated() && departure.withhold() {
+                true => Poll::Ready(Err(superseded())),
+                false => Poll::Pending,
+            }
+        });
+        let (result, _) = select(sending, withheld).await.factor_first();
         result.map_err(|error| {
             // Those are what would have been tried again.
             let was_turned_away = error.outcome() == Outcome::NeverSent

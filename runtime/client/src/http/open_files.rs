@@ -1,11 +1,14 @@
-//! Keeps connections within the process's limit on open files, and leaves the last quarter of it to urgent calls.
+//! Keeps connections within the process's limit on open files, and leaves a quarter of it to urgent calls.
 //!
 //! Counting calls in flight is not enough: idle connections, other clients and the program's own files take descriptors
 //! too. So a connection is opened only after the process's files have been counted. While it waits, its call takes any
 //! connection that comes free.
 
 use std::{
-    sync::Mutex,
+    sync::{
+        Mutex,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
     task::{Context, Poll},
     time::{Duration, Instant},
 };
@@ -26,6 +29,10 @@ const LEFT_FREE: u32 = 8;
 /// How many calls of one bucket can be in flight and leave room for the other buckets.
 pub fn connections_per_bucket() -> u32 {
     (limit() / 8 * 3).max(1)
+}
+
+pub(super) fn are_scarce() -> bool {
+    limit() < AMPLE
 }
 
 fn limit() -> u32 {
@@ -49,6 +56,24 @@ static COUNT: Mutex<Count> = Mutex::new(Count {
     at: None,
 });
 
+static URGENT_CALLS: AtomicU32 = AtomicU32::new(0);
+
+/// A call on a reserved connection, for as long as it awaits its answer.
+pub(super) struct UrgentCall(());
+
+impl UrgentCall {
+    pub fn begin() -> Self {
+        URGENT_CALLS.fetch_add(1, Relaxed);
+        Self(())
+    }
+}
+
+impl Drop for UrgentCall {
+    fn drop(&mut self) {
+        URGENT_CALLS.fetch_sub(1, Relaxed);
+    }
+}
+
 /// A connection that is being made, and may not have its descriptor yet.
 struct Connecting;
 
@@ -62,7 +87,13 @@ impl Connecting {
             count.at = Some(Instant::now());
         }
         let most = match pool {
-            Pool::Main => limit - limit / 4,
+            // What urgent calls are using already has been counted, and need not be kept free again.
+            Pool::Main => {
+                limit
+                    - (limit / 4)
+                        .saturating_sub(URGENT_CALLS.load(Relaxed))
+                        .max(limit / 16)
+            }
             Pool::Reserved | Pool::Fresh => limit.saturating_sub(LEFT_FREE),
         };
         (count.open + count.connecting < most).then(|| {
@@ -111,15 +142,14 @@ where
         let unpolled = self.connector.clone();
         let (mut connector, pool) = (std::mem::replace(&mut self.connector, unpolled), self.pool);
         Box::pin(async move {
-            let (limit, mut pause) = (limit(), COUNT_EVERY);
-            let mut connecting = None;
-            while limit < AMPLE && connecting.is_none() {
-                connecting = Connecting::begin(pool, limit);
-                if connecting.is_none() {
-                    tokio::time::sleep(pause).await;
-                    pause += COUNT_EVERY;
+            let mut pause = Duration::ZERO;
+            let _connecting = loop {
+                if let Some(connecting) = Connecting::begin(pool, limit()) {
+                    break connecting;
                 }
-            }
+                pause += COUNT_EVERY;
+                tokio::time::sleep(pause).await;
+            };
             connector.call(target).await
         })
     }

@@ -45,7 +45,7 @@ pub fn crowds() -> Vec<(String, f64)> {
             let (rate, columns) = against(Delay::millis(5, 45), async |sandbox| {
                 crowd(Trader::new(contender, setup, &VOLLEY, sandbox), sandbox).await
             });
-            println!("| {key} | {name} | {rate:.0} | {columns} |");
+            println!("| {key} | {name} | {rate:.1} | {columns} |");
             rates.push((format!("{key}: {name}"), rate));
         }
     }
