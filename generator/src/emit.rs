@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use crate::diagnostic::OneLine;
-use crate::ir::Api;
+use crate::ir::{Api, RuntimePart};
 use crate::names::ident;
 use types::Printer;
 
@@ -69,7 +69,10 @@ pub fn emit(api: &Api, layout: Layout) -> Vec<File> {
             "ops/mod.rs".to_owned(),
             Box::new(|| print::items(ops::root(api, groups))),
         ),
-        ("types/mod.rs".to_owned(), Box::new(|| types_root(printer))),
+        (
+            "types/mod.rs".to_owned(),
+            Box::new(|| types_root(api, printer)),
+        ),
     ];
     if sockets::are_selected(api) {
         let text = || print::items(sockets::emit(api));
@@ -170,10 +173,17 @@ fn root(api: &Api, layout: Layout) -> String {
     format!("{text}\n{reexport}pub use self::client::*;\n")
 }
 
-fn types_root(printer: &Printer<'_>) -> String {
+fn types_root(api: &Api, printer: &Printer<'_>) -> String {
+    let optional = [
+        ("DecimalString", RuntimePart::Decimals),
+        ("File", RuntimePart::Multipart),
+    ];
+    let absent = optional
+        .into_iter()
+        .filter(|(_, part)| !api.nexus && !api.uses(*part));
     let (names, rest) = (
         printer.modules().iter().map(|module| ident(&module.name)),
-        printer.root(),
+        printer.root(&Vec::from_iter(absent.map(|(name, _)| name))),
     );
     print::items(quote::quote! { #(mod #names;)* #rest })
 }

@@ -4,6 +4,7 @@ mod body;
 mod cost;
 mod operation;
 mod parameter;
+mod parts;
 mod response;
 mod runtime_call;
 pub mod types;
@@ -12,6 +13,7 @@ pub use body::{Body, BodyForm, Counted, Encoding, Part, PartKind};
 pub use cost::{Bucket, Cost, Formula, Operator, Term};
 pub use operation::{Method, Names, Operation, Output, Route, Scheme, SchemeKind};
 pub use parameter::{Parameter, Place, Style};
+pub use parts::RuntimePart;
 pub use response::{Alternative, Pagination, Payload, Response, Status};
 pub use runtime_call::{Role, RuntimeCall};
 

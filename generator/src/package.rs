@@ -2,6 +2,7 @@
 
 pub(crate) mod bundled;
 mod manifest;
+mod parts;
 pub(crate) mod workspace;
 
 use std::collections::BTreeMap;
@@ -28,6 +29,7 @@ pub(crate) fn complete(
     diagnostics: &mut Diagnostics,
 ) {
     let folder = resolve(&files.folder);
+    let (used, unused) = parts::split(api);
     let mut runtime = match config.runtime.clone() {
         Some(mut runtime) => {
             if let Some(path) = &mut runtime.path {
@@ -48,14 +50,18 @@ pub(crate) fn complete(
             }
             Table::try_from(runtime).expect("a dependency is a table of strings")
         }
-        None => copy_runtime(files, name, api),
+        None => copy_runtime(files, name, api, &unused),
     };
     runtime.insert("default-features".to_owned(), false.into());
     let (mut default, mut passed_on) = (vec![TLS_FEATURES[0]], TLS_FEATURES.to_vec());
+    let mut needed = Vec::from_iter(used.iter().map(|(feature, _)| *feature));
     if api.nexus {
-        runtime.insert("features".to_owned(), vec!["nexus"].into());
+        needed.push("nexus");
         default.insert(0, NEXUS_FEATURES[0]);
         passed_on.extend(NEXUS_FEATURES);
+    }
+    if !needed.is_empty() {
+        runtime.insert("features".to_owned(), needed.into());
     }
     let mut features = toml! { default = default };
     for feature in passed_on {
@@ -100,11 +106,11 @@ pub(crate) fn complete(
 }
 
 /// Adds the runtime's crates that the client can use, and returns the dependency on them.
-fn copy_runtime(files: &mut Files, client: &str, api: &Api) -> Table {
+fn copy_runtime(files: &mut Files, client: &str, api: &Api, unused: &[parts::Part]) -> Table {
     let is_general =
         |path: &str| bundled::GENERAL.contains(&path.split('/').next().unwrap_or(path));
     let usable = (bundled::RUNTIME.iter()).filter(|(path, _)| api.nexus || is_general(path));
-    (files.contents).extend(bundled::copy(usable, "runtime", client));
+    (files.contents).extend(bundled::copy(usable, "runtime", client, unused));
     let (package, path) = match api.nexus {
         true => ("nexusgen-runtime", "runtime"),
         false => ("nexusgen-client", "runtime/client"),
@@ -115,8 +121,8 @@ fn copy_runtime(files: &mut Files, client: &str, api: &Api) -> Table {
 
 /// The generator and the runtime, laid out as in their repository, for a project that has a build script.
 pub(crate) fn for_build_script(name: &str) -> BTreeMap<String, String> {
-    let mut files: BTreeMap<_, _> = bundled::copy(bundled::RUNTIME, "runtime", name).collect();
-    files.extend(bundled::copy(bundled::GENERATOR, "generator", name));
+    let mut files: BTreeMap<_, _> = bundled::copy(bundled::RUNTIME, "runtime", name, &[]).collect();
+    files.extend(bundled::copy(bundled::GENERATOR, "generator", name, &[]));
     let folders = (bundled::RUNTIME.iter()).filter_map(|(path, _)| path.strip_suffix("Cargo.toml"));
     for folder in folders {
         let stem = format!("runtime-{}", folder.trim_end_matches('/'));

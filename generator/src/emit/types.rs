@@ -59,14 +59,14 @@ impl<'a> Printer<'a> {
     }
 
     /// The items of `types/mod.rs`, other than the `mod` line of each file.
-    pub fn root(&self) -> TokenStream {
+    pub fn root(&self, absent: &[&str]) -> TokenStream {
         let modules = self.modules.iter().map(|module| ident(&module.name));
         let has_tables = self
             .types
             .used()
             .any(|(_, definition)| !matches!(definition.shape, Shape::Alias(_)));
         let model = has_tables.then(|| quote! { use nexusgen_runtime::model; });
-        let exports = self.exports();
+        let exports = self.exports(absent);
         let aliases = self.aliases.iter().map(|id| self.definition(*id));
         quote! {
             #model

@@ -1,8 +1,9 @@
 //! The files that the generator carries with it, since neither of its crates is in a registry.
 
-use toml::{Table, toml};
+use toml::{Table, Value, toml};
 
 use super::manifest;
+use super::parts::Part;
 use crate::write::MARK;
 
 include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
@@ -19,11 +20,12 @@ pub(super) fn package_name(original: &str, client: &str) -> String {
     }
 }
 
-/// The files of a copy of bundled crates, in `folder` and named after `client`, without their tests.
+/// The files of a copy of bundled crates, in `folder` and named after `client`, without their tests and `unused` parts.
 pub(super) fn copy<'a>(
     files: impl IntoIterator<Item = &'a (&'a str, &'a str)>,
     folder: &str,
     client: &str,
+    unused: &[Part],
 ) -> impl Iterator<Item = (String, String)> {
     let version = env!("CARGO_PKG_VERSION");
     // A project's own formatting rules would otherwise make the copy stale.
@@ -31,7 +33,8 @@ pub(super) fn copy<'a>(
     let files = files
         .into_iter()
         .copied()
-        .filter(|(path, _)| *path != "src/main.rs");
+        .filter(|(path, _)| *path != "src/main.rs")
+        .filter(|(path, _)| !unused.iter().any(|(_, files)| files.contains(path)));
     files.chain([unformatted]).map(move |(path, content)| {
         let comment = match path.rsplit('.').next() {
             Some("rs") => "//",
@@ -39,7 +42,7 @@ pub(super) fn copy<'a>(
             _ => "#",
         };
         let content = match path.ends_with("Cargo.toml") {
-            true => library_manifest(content, client),
+            true => library_manifest(content, client, unused),
             false => without_tests(&content.replace("\r\n", "\n")),
         };
         (
@@ -56,7 +59,7 @@ fn without_tests(source: &str) -> String {
 }
 
 /// The manifest without the tests and programs, whose dependencies the copy does not have.
-fn library_manifest(original: &str, client: &str) -> String {
+fn library_manifest(original: &str, client: &str, unused: &[Part]) -> String {
     let mut manifest: Table = original.parse().expect("Cargo has read this manifest");
     manifest
         .retain(|section, _| matches!(section, "package" | "features" | "dependencies" | "target"));
@@ -102,5 +105,33 @@ fn library_manifest(original: &str, client: &str) -> String {
         bench = false
     };
     manifest::merge(&mut manifest, &changes);
+    remove_features(&mut manifest, unused);
     manifest::print(&manifest)
+}
+
+/// Removes the features whose files are not in the copy, so that `--all-features` still builds it.
+fn remove_features(manifest: &mut Table, unused: &[Part]) {
+    let Some(Value::Table(features)) = manifest.get_mut("features").filter(|_| !unused.is_empty())
+    else {
+        return;
+    };
+    let is_kept = |name: &str| unused.iter().all(|(feature, _)| *feature != name);
+    features.retain(|name, _| is_kept(name));
+    let mut named = Vec::new();
+    for list in features
+        .iter_mut()
+        .filter_map(|(_, list)| list.as_array_mut())
+    {
+        list.retain(|name| name.as_str().is_none_or(is_kept));
+        named.extend(list.iter().cloned());
+    }
+    if let Some(dependencies) = manifest["dependencies"].as_table_mut() {
+        dependencies.retain(|name, it| {
+            it.get("optional").is_none() || named.contains(&format!("dep:{name}").into())
+        });
+    }
+    manifest::merge(
+        manifest,
+        &toml! { lints = { rust = { unexpected_cfgs = "allow" } } },
+    );
 }

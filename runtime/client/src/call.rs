@@ -5,10 +5,14 @@
 
 mod builder;
 mod data;
+#[cfg(feature = "multipart")]
 mod file;
 mod finite;
+#[cfg(feature = "formulas")]
 mod formula;
+#[cfg(feature = "pages")]
 mod items;
+#[cfg(feature = "multipart")]
 mod multipart;
 mod pending;
 mod reply;
@@ -16,9 +20,13 @@ mod style;
 
 pub use builder::{Call, or_base_path, strs};
 pub use data::coded;
+#[cfg(feature = "multipart")]
 pub use file::{File, Files};
+#[cfg(feature = "formulas")]
 pub use formula::{Count, Exact};
+#[cfg(feature = "pages")]
 pub use items::Items;
+#[cfg(feature = "multipart")]
 pub use multipart::Multipart;
 pub use pending::{Pending, WithResponse};
 pub use reply::{

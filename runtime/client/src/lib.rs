@@ -8,6 +8,7 @@
 #![warn(missing_docs)]
 
 mod base_url;
+#[cfg(feature = "formulas")]
 mod batches;
 mod builder;
 pub mod call;
@@ -46,10 +47,15 @@ pub mod prelude {
     pub use nexusgen_model::{Decimal, JsonValue, Secret, Uuid};
     pub use reqwest::{self, StatusCode, header::HeaderMap};
 
+    #[cfg(feature = "formulas")]
+    pub use crate::batches::{cheapest_batches, send_in_batches};
+    #[cfg(feature = "pages")]
+    pub use crate::call::Items;
+    #[cfg(feature = "multipart")]
+    pub use crate::call::{File, Multipart};
     pub use crate::{
-        batches::{cheapest_batches, send_in_batches},
         builder::ClientBuilder,
-        call::{File, Items, Multipart, SecretJson},
+        call::SecretJson,
         credentials::Credentials,
         error::{Error, ErrorKind, Outcome},
         message::Response,

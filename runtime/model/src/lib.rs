@@ -3,9 +3,17 @@
 //! A generated type is a plain struct or enum, followed by a macro call that lists its JSON names.
 //! The macros expand to a fraction of the code that serde's derives would, since the logic is here.
 
+// What the optional parts share with the rest is there without them too.
+#![cfg_attr(
+    not(all(feature = "decimals", feature = "rows", feature = "unions")),
+    allow(dead_code)
+)]
+
 mod codec;
 mod container;
+#[cfg(feature = "decimals")]
 mod decimal;
+#[cfg(feature = "decimals")]
 mod decimal_string;
 mod fit;
 mod format;
@@ -13,12 +21,15 @@ mod macros;
 mod maybe;
 mod object;
 mod raw;
+#[cfg(feature = "rows")]
 mod row;
 mod scalar;
 mod secret;
+#[cfg(feature = "unions")]
 mod tag;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "unions")]
 mod union;
 
 pub use rust_decimal::Decimal;
@@ -26,7 +37,9 @@ pub use serde_json::Value as JsonValue;
 pub use uuid::Uuid;
 
 pub use self::codec::{AsIs, Present};
+#[cfg(feature = "decimals")]
 pub use self::decimal::{AsNumber, AsString};
+#[cfg(feature = "decimals")]
 pub use self::decimal_string::DecimalString;
 pub use self::maybe::Maybe;
 pub use self::secret::Secret;
@@ -50,7 +63,10 @@ pub mod support {
     pub use super::fit::unknown_value;
     pub use super::object::*;
     pub use super::raw::read_enum;
+    #[cfg(feature = "rows")]
     pub use super::row::*;
+    #[cfg(feature = "unions")]
     pub use super::tag::write_branch;
+    #[cfg(feature = "unions")]
     pub use super::union::*;
 }

@@ -87,9 +87,9 @@ impl Printer<'_> {
         }
     }
 
-    /// The `pub use` lines that spare users a dependency on where these types come from.
-    pub(super) fn exports(&self) -> TokenStream {
-        let is_free = |name: &&str| !self.shadowed.contains(name);
+    /// The `pub use` lines that spare users a dependency on where these types come from, less the `absent` ones.
+    pub(super) fn exports(&self, absent: &[&str]) -> TokenStream {
+        let is_free = |name: &&str| !self.shadowed.contains(name) && !absent.contains(name);
         let model = MODEL.iter().copied().filter(is_free).map(ident);
         let others = ["File", "BTreeMap"]
             .into_iter()

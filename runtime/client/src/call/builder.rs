@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::finite::to_json;
 use super::style::{self, Escape, Style, append};
-use super::{Items, Multipart, Pending, Reply, Undecodable};
+use super::{Pending, Reply, Undecodable};
 use crate::{BoxFuture, Bytes, Engine, Error, Operation, Request};
 
 /// A request being built. A bad argument is remembered, and fails the call as never sent.
@@ -160,7 +160,8 @@ impl Call {
     }
 
     /// Sets a multipart body.
-    pub fn multipart(mut self, media_type: &str, body: Multipart) -> Self {
+    #[cfg(feature = "multipart")]
+    pub fn multipart(mut self, media_type: &str, body: super::Multipart) -> Self {
         match body.finish(media_type) {
             Ok((content_type, bytes)) => {
                 self.request.body = Some(bytes);
@@ -201,12 +202,13 @@ impl Call {
     }
 
     /// Walks every page, passing the reply header `next` back as the query parameter `cursor`.
+    #[cfg(feature = "pages")]
     pub fn items<T: serde::de::DeserializeOwned>(
         self,
         cursor: &'static str,
         next: &'static str,
-    ) -> Items<T> {
-        Items::new(self, cursor, next, super::json)
+    ) -> super::Items<T> {
+        super::Items::new(self, cursor, next, super::json)
     }
 
     /// The operation that is called.
@@ -215,6 +217,7 @@ impl Call {
     }
 
     /// The query parameter `name` as it will be written, if it is set.
+    #[cfg(feature = "pages")]
     pub(super) fn query_text(&self, name: &str) -> Option<&str> {
         let mut parameters = self.parameters.iter();
         let found = parameters.find(|given| given.place == Place::Query && given.name == name)?;
