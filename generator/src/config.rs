@@ -1,5 +1,6 @@
 //! What to read, what to make of it and where to put it: `nexusgen.toml`, or the same in code.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::load::Text;
 use crate::load::pins::check_format;
-use crate::settings::{Rename, Select, Settings, TypeMappings};
+use crate::settings::{Limits, Pages, Rename, Select, Settings, Signer, TypeMappings};
 
 /// Keys are only ever added. This rises if one has to change its meaning; a file without it is format 1.
 const FORMAT: u32 = 1;
@@ -45,6 +46,14 @@ pub struct Config {
     /// The user's own Rust types to use in place of generated ones.
     #[serde(default)]
     pub types: TypeMappings,
+    /// The rate limits of an API other than Nexus.
+    pub limits: Option<Limits>,
+    /// What the user's signer supplies.
+    #[serde(default)]
+    pub signer: Signer,
+    /// How operations give their pages.
+    #[serde(default)]
+    pub pages: BTreeMap<String, Pages>,
     /// Merged into the crate's `Cargo.toml`.
     #[serde(default)]
     pub manifest: toml::Table,
@@ -209,6 +218,9 @@ impl Config {
             select: self.select.clone(),
             rename: self.rename.clone(),
             types: self.types.clone(),
+            limits: self.limits.clone(),
+            signer: self.signer.clone(),
+            pages: self.pages.clone(),
             origin,
         }
     }

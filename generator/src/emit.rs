@@ -1,5 +1,6 @@
 //! Writes the IR as Rust. Nothing here can fail: all was settled in lowering.
 
+mod added;
 mod argument;
 mod client;
 mod nexus;

@@ -7,15 +7,19 @@ mod parameter;
 mod parts;
 mod response;
 mod runtime_call;
+mod short_name;
 pub mod types;
 
 pub use body::{Body, BodyForm, Counted, Encoding, Part, PartKind};
-pub use cost::{Bucket, Cost, Formula, Operator, Term};
-pub use operation::{Method, Names, Operation, Output, Route, Scheme, SchemeKind};
+pub use cost::{Bucket, Cost, Formula, Operator, Term, Window};
+pub use operation::{AddedMethods, Method, Names, Operation, Output, Route, Scheme, SchemeKind};
 pub use parameter::{Parameter, Place, Style};
 pub use parts::RuntimePart;
-pub use response::{Alternative, Pagination, Payload, Response, Status};
+pub use response::{
+    Alternative, EventData, Events, NextPage, Pagination, Payload, Response, Status,
+};
 pub use runtime_call::{Role, RuntimeCall};
+pub use short_name::ShortName;
 
 /// A whole API.
 #[derive(Clone, Debug)]
@@ -34,6 +38,8 @@ pub struct Api {
     pub nexus: bool,
     /// Whether any operation has a rate-limit marker, selected or not.
     pub metered: bool,
+    /// The buckets that the settings name.
+    pub windows: Vec<Window>,
     /// Where a Nexus API is served. Empty for any other.
     pub networks: Vec<Network>,
     /// Where any other API is served, with variables at their defaults.

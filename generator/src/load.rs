@@ -102,14 +102,16 @@ impl Document {
         let (at, tree) = (&self.location, &self.tree);
         let (at, message, help) = match tree["openapi"].as_str() {
             Some(version)
-                if is_minor_version(version, "3.0") || is_minor_version(version, "3.1") =>
+                if ["3.0", "3.1", "3.2"]
+                    .iter()
+                    .any(|minor| is_minor_version(version, minor)) =>
             {
                 return Ok(());
             }
             Some(version) => (
                 at.join("openapi"),
                 format!("OpenAPI version `{version}` is not supported"),
-                "convert the document to OpenAPI 3.0 or 3.1",
+                "convert the document to OpenAPI 3.0, 3.1 or 3.2",
             ),
             None if tree.get("swagger").is_some() => (
                 at.join("swagger"),

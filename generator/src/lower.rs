@@ -2,14 +2,17 @@
 
 mod body;
 mod cost;
+mod events;
 mod expect;
 mod formula;
+mod limits;
 mod markers;
 mod media;
 mod multipart;
 mod naming;
 mod negotiation;
 mod operation;
+mod pages;
 mod parameter;
 mod paths;
 mod repeats;
@@ -23,10 +26,12 @@ mod server;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+
 use indexmap::IndexSet;
 
 use crate::diagnostic::Diagnostics;
-use crate::ir::{Api, Network, Operation, Scheme};
+use crate::ir::{Api, Network, Operation, Scheme, Window};
 use crate::load::Document;
 use crate::nexus::Vendor;
 use crate::normalise::{Node, Source};
@@ -48,6 +53,8 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         vendor.note_unmetered(&root, diagnostics);
     }
     markers::refuse_markers(&root, diagnostics);
+    vendor.refuse_settings(settings, diagnostics);
+    let windows = limits::windows(settings, &root, &found, diagnostics);
     let networks = vendor.networks(&root, diagnostics);
     let servers = match networks.is_empty() {
         true => server::lower(&root, diagnostics),
@@ -59,6 +66,7 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         false => Vec::new(),
     };
     let (named, methods) = naming::name_operations(found, settings, diagnostics);
+    let ids = Vec::from_iter(named.iter().map(|named| named.id.clone()));
     let (selected, left_out) = selection::select(named, settings, diagnostics);
 
     let options = Options {
@@ -70,6 +78,9 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         schemas: Schemas::new(&source, settings, options),
         diagnostics,
         vendor,
+        settings,
+        windows: &windows,
+        signed: HashSet::new(),
         networks: &networks,
         servers: &servers,
         schemes,
@@ -77,10 +88,30 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         repeats,
         methods,
     };
-    let operations: Vec<Operation> = selected
+    let mut operations: Vec<Operation> = selected
         .into_iter()
         .map_while(|named| (!lowerer.repeats.is_past_limit()).then(|| lowerer.operation(named)))
         .collect();
+    pages::apply(
+        &mut operations,
+        &ids,
+        lowerer.schemas.types(),
+        settings,
+        lowerer.diagnostics,
+    );
+    for name in (settings.signer.parameters.iter()).filter(|_| settings.select.is_everything()) {
+        let (known, at) = (
+            lowerer.signed.iter().copied(),
+            settings.origin.join("signer").join("parameters"),
+        );
+        expect::expect_among(
+            name,
+            "query or header parameter",
+            known,
+            &at,
+            lowerer.diagnostics,
+        );
+    }
     let runtime_calls = lowerer.runtime_calls(&operations, left_out);
     let securities = operations.iter().map(|operation| &operation.security);
     let taken = (securities.chain(runtime_calls.iter().map(|call| &call.security)))
@@ -98,6 +129,7 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         overlay_sha256: document.overlay_sha256.clone(),
         nexus: vendor.is_nexus(),
         metered,
+        windows,
         networks,
         servers,
         schemes: schemes.into_iter().collect(),
@@ -113,6 +145,10 @@ struct Lowerer<'a, 'r> {
     schemas: Schemas<'a>,
     diagnostics: &'r mut Diagnostics,
     vendor: Vendor,
+    settings: &'r Settings,
+    windows: &'r [Window],
+    /// The signer's parameters that some operation has.
+    signed: HashSet<&'r str>,
     networks: &'r [Network],
     servers: &'r [String],
     schemes: Schemes<'a>,

@@ -10,9 +10,11 @@ pub(crate) mod tiers;
 use crate::diagnostic::Diagnostics;
 use crate::ir::types::{Type, Types};
 use crate::ir::{
-    Bucket, Method, Network, Operation, Output, Pagination, Payload, Place, Role, SchemeKind,
+    Bucket, Method, Network, NextPage, Operation, Output, Pagination, Payload, Place, Role,
+    SchemeKind,
 };
 use crate::normalise::Node;
+use crate::settings::Settings;
 
 /// Routes whose reply to a `POST` holds a credential.
 const SECRET_REPLIES: [&str; 4] = ["/auth/login", "/keys", "/ws/token", "/ws-tokens"];
@@ -143,6 +145,25 @@ impl Vendor {
         self.is_nexus() && accept == "application/json"
     }
 
+    /// Whether bodies may be streamed. A Nexus signature covers the whole body, and a bot should compile no parser.
+    pub fn has_streams(self) -> bool {
+        !self.is_nexus()
+    }
+
+    /// Reports the settings that describe what the runtime knows of Nexus already.
+    pub fn refuse_settings(self, settings: &Settings, diagnostics: &mut Diagnostics) {
+        for (key, is_set) in [
+            ("limits", settings.limits.is_some()),
+            ("signer", !settings.signer.parameters.is_empty()),
+            ("pages", !settings.pages.is_empty()),
+        ] {
+            if is_set && self.is_nexus() {
+                let message = format!("`[{key}]` is for other APIs than Nexus");
+                diagnostics.error(&settings.origin.join(key), message, "remove it");
+            }
+        }
+    }
+
     /// Whether a reply header of this name gives the next page's cursor.
     pub fn is_cursor_header(self, name: &str) -> bool {
         self.is_nexus() && name.eq_ignore_ascii_case(CURSOR_HEADER)
@@ -161,8 +182,8 @@ pub(crate) fn pagination(operation: &Operation, types: &Types) -> Option<Paginat
         return None;
     };
     Some(Pagination {
-        parameter,
-        header: CURSOR_HEADER,
+        items: Vec::new(),
+        next: NextPage::Header(parameter.to_owned(), CURSOR_HEADER.to_owned()),
         item: (**item).clone(),
     })
 }

@@ -19,6 +19,8 @@ use crate::write::{Files, MARK};
 /// of each is on by default.
 const TLS_FEATURES: [&str; 2] = ["aws-lc-rs", "ring"];
 const NEXUS_FEATURES: [&str; 4] = ["agent", "wallet", "ws", "redis"];
+/// What any other client adds, all on by default.
+const HTTP_FEATURES: [&str; 2] = ["gzip", "http2"];
 
 /// Adds `Cargo.toml` and, unless the settings name another, the runtime.
 pub(crate) fn complete(
@@ -59,6 +61,9 @@ pub(crate) fn complete(
         needed.push("nexus");
         default.insert(0, NEXUS_FEATURES[0]);
         passed_on.extend(NEXUS_FEATURES);
+    } else {
+        default.extend(HTTP_FEATURES);
+        passed_on.extend(HTTP_FEATURES);
     }
     if !needed.is_empty() {
         runtime.insert("features".to_owned(), needed.into());

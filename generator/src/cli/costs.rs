@@ -5,7 +5,7 @@ use serde_json::json;
 use super::project::Input;
 use super::terminal::{self, BOLD, Verdict};
 use crate::diagnostic::{Diagnostics, OneLine};
-use crate::ir::{Api, Operation};
+use crate::ir::{Api, Operation, Window};
 use crate::nexus::tiers::Tier;
 
 pub(super) fn run(input: Input, json: bool) -> Result<Verdict, Diagnostics> {
@@ -38,6 +38,7 @@ fn table(api: &Api) -> String {
     let mut rows = vec![
         heading
             .chain(tiers.iter().map(|tier| format!("{tier}/s")))
+            .chain(api.windows.first().map(|_| "Calls".to_owned()))
             .collect::<Vec<_>>(),
     ];
     let mut formulas = String::new();
@@ -55,6 +56,7 @@ fn table(api: &Api) -> String {
                 .iter()
                 .map(|tier| tier.rate(cost.bucket, weight).to_string()),
         );
+        row.extend(Window::find(&api.windows, cost.bucket).map(|window| window.rate(weight)));
         if let Some(formula) = &cost.formula {
             row[3].insert(0, '*');
             formulas += &format!(

@@ -1,20 +1,34 @@
 //! Compares what an operation costs, and works out the effect on calls per second.
 
 use super::{Comparison, Kind};
-use crate::ir::Cost;
-use crate::nexus::tiers::{Rate, Tier};
+use crate::ir::{Api, Cost, Window};
+use crate::nexus::tiers::Tier;
 
 /// Formulas are compared for every list up to this long.
 const LONGEST_LIST: u32 = 1000;
 
 impl Comparison<'_> {
     pub(super) fn cost(&mut self, id: &str, old: &Cost, new: &Cost) {
-        let nexus = self.new.nexus;
-        let rates = |count: u32| {
-            let rate = |cost: &Cost| Tier::Pro.rate(cost.bucket, cost.weight_for(count));
-            nexus.then(|| (rate(old), rate(new)))
+        let (before, after) = (self.old, self.new);
+        let effect = |count: u32| {
+            let on_tier = |cost: &Cost| Tier::Pro.rate(cost.bucket, cost.weight_for(count));
+            let in_window = |api: &Api, cost: &Cost| {
+                Some(Window::find(&api.windows, cost.bucket)?.rate(cost.weight_for(count)))
+            };
+            Some(match after.nexus {
+                true => format!(
+                    "{} → {} calls/s on {}",
+                    on_tier(old),
+                    on_tier(new),
+                    Tier::Pro
+                ),
+                false => format!(
+                    "calls: {} → {}",
+                    in_window(before, old)?,
+                    in_window(after, new)?
+                ),
+            })
         };
-        let effect = |(was, is): (Rate, Rate)| format!("{was} → {is} calls/s on {}", Tier::Pro);
         let terms = |cost: &Cost| cost.formula.as_ref().map(|formula| formula.term.clone());
         if terms(old) != terms(new) {
             let text = |cost: &Cost| {
@@ -35,9 +49,7 @@ impl Comparison<'_> {
                     old.weight_for(count),
                     new.weight_for(count)
                 );
-                rates(count).map_or(weights.clone(), |rates| {
-                    format!("{weights}, {}", effect(rates))
-                })
+                effect(count).map_or(weights.clone(), |effect| format!("{weights}, {effect}"))
             });
             self.note_with_effect(
                 Kind::Formula,
@@ -52,17 +64,17 @@ impl Comparison<'_> {
                 id,
                 format!("{} → {}", old.weight, new.weight),
                 new.weight > old.weight,
-                rates(1).map(effect),
+                effect(1),
             );
         }
         // A client that charges the old bucket overspends the new one.
-        if nexus && old.bucket != new.bucket {
+        if (after.nexus || !after.windows.is_empty()) && old.bucket != new.bucket {
             self.note_with_effect(
                 Kind::Bucket,
                 id,
                 format!("{} → {}", old.bucket, new.bucket),
                 true,
-                rates(1).map(effect),
+                effect(1),
             );
         }
     }

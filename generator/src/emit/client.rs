@@ -1,11 +1,15 @@
 //! Emits `Client` and where it connects.
 
-use proc_macro2::TokenStream;
+use std::collections::BTreeSet;
+
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::print::{code, doc, paragraphs};
 use super::types::docs;
 use crate::ir::Api;
+use crate::ir::types::{Shape, Type};
+use crate::names::{ident, pascal};
 
 pub(super) fn emit(api: &Api) -> TokenStream {
     let version = &api.version;
@@ -72,11 +76,13 @@ fn for_base_url(api: &Api) -> (TokenStream, TokenStream) {
             quote!(rt::call::or_base_path(base_url.into(), #path)),
         ),
     };
+    let (buckets, with_buckets) = buckets(api).unzip();
+    let secrets = secret_names(api);
     let builder = quote! {
         /// Starts building a client whose requests go to `base_url`, such as one of [`SERVERS`].
         #note
         pub fn builder(base_url: impl Into<String>) -> ClientBuilder<Self> {
-            ClientBuilder::new(API, #base_url)
+            ClientBuilder::new(API, #base_url) #with_buckets #(.secret_name(#secrets))*
         }
     };
     let servers = quote! {
@@ -84,6 +90,42 @@ fn for_base_url(api: &Api) -> (TokenStream, TokenStream) {
 
         /// The servers that the document names, with variables at their defaults.
         pub const SERVERS: &[&str] = &[#(#servers),*];
+
+        #buckets
     };
     (builder, servers)
+}
+
+/// The client's own `Bucket` if the settings name any, and the step that hands them to the builder.
+fn buckets(api: &Api) -> Option<(TokenStream, TokenStream)> {
+    let each = api.windows.iter().map(|window| {
+        let (name, weight) = (window.name.as_str(), Literal::u32_unsuffixed(window.weight));
+        let (variant, millis) = (ident(&pascal(name)), Literal::u64_unsuffixed(window.millis));
+        quote!(#variant(#name, #weight, #millis))
+    });
+    (!api.windows.is_empty()).then(|| {
+        (
+            quote!(rt::buckets!(#(#each),*);),
+            quote!(.buckets(Bucket::ALL)),
+        )
+    })
+}
+
+/// The properties and parameters that the document calls passwords.
+fn secret_names(api: &Api) -> BTreeSet<&str> {
+    let objects = api
+        .types
+        .used()
+        .filter_map(|(_, definition)| match &definition.shape {
+            Shape::Struct(object) => Some(object),
+            _ => None,
+        });
+    let fields = objects
+        .flat_map(|object| &object.fields)
+        .map(|it| (&it.wire_name, &it.ty));
+    let parameters = api.operations.iter().flat_map(|it| &it.parameters);
+    (fields.chain(parameters.map(|it| (&it.wire_name, &it.ty))))
+        .filter(|(_, ty)| *api.types.core(ty) == Type::Secret)
+        .map(|(name, _)| name.as_str())
+        .collect()
 }

@@ -1,13 +1,13 @@
 //! Emits the struct of one operation: its constants, setters and future.
 
 use proc_macro2::{Literal, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
 use super::argument::FileContext;
 use super::print::{code, doc, paragraphs};
 use super::summary::summary;
 use super::{reply, request};
-use crate::ir::{Cost, Formula, Method, Operation, Operator, Scheme, SchemeKind, Term};
+use crate::ir::{Bucket, Cost, Formula, Method, Operation, Operator, Scheme, SchemeKind, Term};
 use crate::names::{ident, pascal};
 
 pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStream {
@@ -34,19 +34,7 @@ pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStr
         summary,
     ]);
     let setters = request::setters(context, operation);
-    let items = operation.pagination.as_ref().map(|pagination| {
-        let (item, parameter, header) = (
-            context.owned(&pagination.item),
-            pagination.parameter,
-            pagination.header,
-        );
-        quote! {
-            /// The items of this page and all that follow. Each page is charged as one call.
-            pub fn items(self) -> call::Items<#item> {
-                self.0.items(#parameter, #header)
-            }
-        }
-    });
+    let added = super::added::emit(context, operation);
     let (future, errors) = (
         reply::future(context, operation),
         reply::errors(context, operation),
@@ -60,8 +48,7 @@ pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStr
         impl #call {
             #constants
             #setters
-            #items
-            call::methods!();
+            #added
         }
 
         #future
@@ -83,7 +70,13 @@ impl Description<'_> {
         let Self {
             id, path, networks, ..
         } = self;
-        let method = ident(&pascal(self.method.as_str()));
+        let method = match self.method {
+            Method::Other(name) => {
+                let name = name.as_str();
+                quote!(Other(#name))
+            }
+            usual => ident(&pascal(usual.as_str())).into_token_stream(),
+        };
         let security = self.security.iter().map(|alternative| schemes(alternative));
         quote! {
             &rt::Operation {
@@ -102,8 +95,16 @@ impl Description<'_> {
 /// The weight and the bucket.
 pub(super) fn cost(cost: &Cost) -> (TokenStream, TokenStream) {
     let weight = Literal::u32_unsuffixed(cost.weight);
-    let bucket = ident(&pascal(cost.bucket.as_str()));
-    (quote!(#weight), quote!(rt::Bucket::#bucket))
+    let (ty, bucket) = (bucket_type(cost), ident(&pascal(cost.bucket.as_str())));
+    (quote!(#weight), quote!(#ty::#bucket))
+}
+
+/// With `[limits]`, a client has a `Bucket` of its own.
+fn bucket_type(cost: &Cost) -> TokenStream {
+    match cost.bucket {
+        Bucket::Named(_) => quote!(super::super::Bucket),
+        _ => quote!(rt::Bucket),
+    }
 }
 
 fn constants(operation: &Operation) -> TokenStream {
@@ -115,7 +116,12 @@ fn constants(operation: &Operation) -> TokenStream {
         security: &operation.security,
         networks: &operation.networks,
     };
-    let description = description.emit(quote!(Self::WEIGHT), quote!(Self::BUCKET));
+    let charged = match operation.cost.bucket {
+        Bucket::Named(_) => quote!(rt::Bucket::Named(Self::BUCKET.window())),
+        _ => quote!(Self::BUCKET),
+    };
+    let description = description.emit(quote!(Self::WEIGHT), charged);
+    let bucket_type = bucket_type(&operation.cost);
     let (about, formula) = match &operation.cost.formula {
         Some(given) => (
             "The declared weight. A call is charged [`Self::weight`].",
@@ -134,7 +140,7 @@ fn constants(operation: &Operation) -> TokenStream {
         #about
         pub const WEIGHT: u32 = #weight;
         /// The budget that pays for it.
-        pub const BUCKET: rt::Bucket = #bucket;
+        pub const BUCKET: #bucket_type = #bucket;
         /// Its route, cost and credentials.
         pub const OPERATION: &rt::Operation = #description;
         #servers
@@ -153,6 +159,7 @@ fn scheme(Scheme { name: scheme, kind }: &Scheme) -> TokenStream {
         SchemeKind::Agent => quote!(rt::nexus::AGENT),
         SchemeKind::Wallet => quote!(rt::nexus::WALLET),
         SchemeKind::Admin => quote!(rt::nexus::ADMIN),
+        SchemeKind::Signer => quote!(rt::Scheme::Signed(#scheme)),
         SchemeKind::Bearer => quote!(rt::Scheme::Bearer(#scheme)),
         SchemeKind::Basic => quote!(rt::Scheme::Basic(#scheme)),
         SchemeKind::ApiKey(place, name) => {

@@ -207,6 +207,10 @@ fn body_step(
             quote!(impl Into<String>),
             quote!(.bytes(#media_type, body.into().into())),
         ),
+        Encoding::Bytes if !context.api.nexus => (
+            quote!(impl Into<rt::Upload>),
+            quote!(.upload(#media_type, body.into())),
+        ),
         Encoding::Bytes => (
             quote!(impl Into<rt::Bytes>),
             quote!(.bytes(#media_type, body.into())),

@@ -15,7 +15,7 @@ pub(super) fn summary(api: &Api, operation: &Operation) -> TokenStream {
         Some(formula) => code(&formula.source),
         None => cost.weight.to_string(),
     };
-    text += &match api.nexus {
+    text += &match api.nexus || !api.windows.is_empty() {
         true => format!(" costs **{weight}** from the **{}** bucket.", cost.bucket),
         false => format!(
             " costs {weight} from the {} bucket, if that is given a limit.",

@@ -5,6 +5,36 @@ use std::fmt;
 use num_rational::Ratio;
 use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub};
 
+use super::ShortName;
+
+/// A bucket that the settings name, and its budget.
+#[derive(Clone, Debug)]
+pub struct Window {
+    /// Its name in the settings.
+    pub name: ShortName,
+    /// The most weight in one period.
+    pub weight: u32,
+    /// The period as the settings give it.
+    pub per: String,
+    /// The period in milliseconds.
+    pub millis: u64,
+}
+
+impl Window {
+    /// The one among `all` that is `bucket`.
+    pub fn find(all: &[Self], bucket: Bucket) -> Option<&Self> {
+        all.iter()
+            .find(|window| Bucket::Named(window.name) == bucket)
+    }
+
+    /// How often a call can be made when it has the bucket to itself, such as `300 per 1m`.
+    pub fn rate(&self, weight: u32) -> String {
+        (self.weight.checked_div(weight)).map_or("free".to_owned(), |calls| {
+            format!("{calls} per {}", self.per)
+        })
+    }
+}
+
 /// The charge for one call.
 #[derive(Clone, Debug)]
 pub struct Cost {
@@ -38,10 +68,12 @@ pub enum Bucket {
     Ip,
     /// Logging in.
     Login,
+    /// One that the settings name.
+    Named(ShortName),
 }
 
 impl Bucket {
-    /// Every bucket.
+    /// Every bucket but the named ones.
     pub const ALL: [Self; 5] = [
         Self::Request,
         Self::Order,
@@ -50,14 +82,15 @@ impl Bucket {
         Self::Login,
     ];
 
-    /// The name in lower case.
-    pub fn as_str(self) -> &'static str {
+    /// The name in lower case, or as the settings have it.
+    pub fn as_str(&self) -> &str {
         match self {
             Self::Request => "request",
             Self::Order => "order",
             Self::Cancel => "cancel",
             Self::Ip => "ip",
             Self::Login => "login",
+            Self::Named(name) => name.as_str(),
         }
     }
 }

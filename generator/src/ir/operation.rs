@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Body, Cost, Pagination, Parameter, Payload, Place, Response};
+use super::{Body, Cost, Events, Pagination, Parameter, Payload, Place, Response, ShortName};
 
 /// An operation, with its Rust names settled.
 #[derive(Clone, Debug)]
@@ -46,6 +46,10 @@ pub struct Operation {
     pub envelope: Option<String>,
     /// How to walk its pages.
     pub pagination: Option<Pagination>,
+    /// The events that a success may come as.
+    pub events: Option<Events>,
+    /// The names of the methods that give way to its setters.
+    pub added: AddedMethods,
     /// Whether it is a socket that the runtime opens, and so has no method.
     pub socket: bool,
 }
@@ -90,6 +94,20 @@ pub struct Names {
     pub error: String,
 }
 
+/// The methods of a call that have another name where a setter has theirs.
+#[derive(Clone, Debug, Default)]
+#[expect(missing_docs, reason = "each is the usual name of its method")]
+pub struct AddedMethods {
+    pub query: String,
+    pub timeout: String,
+    pub items: String,
+    pub events: String,
+    /// Only under `[limits]`.
+    pub weight: Option<String>,
+    /// Only where a success may be a file or a text.
+    pub bytes_stream: Option<String>,
+}
+
 /// Where a request goes.
 #[derive(Clone, Debug, Default)]
 pub struct Route {
@@ -111,11 +129,13 @@ pub enum Method {
     Head,
     Patch,
     Trace,
+    Query,
+    Other(ShortName),
 }
 
 impl Method {
     /// Every method that a path item can have.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Get,
         Self::Put,
         Self::Post,
@@ -124,10 +144,11 @@ impl Method {
         Self::Head,
         Self::Patch,
         Self::Trace,
+        Self::Query,
     ];
 
-    /// The name in upper case.
-    pub fn as_str(self) -> &'static str {
+    /// The name as it is sent.
+    pub fn as_str(&self) -> &str {
         match self {
             Self::Get => "GET",
             Self::Put => "PUT",
@@ -137,6 +158,8 @@ impl Method {
             Self::Head => "HEAD",
             Self::Patch => "PATCH",
             Self::Trace => "TRACE",
+            Self::Query => "QUERY",
+            Self::Other(name) => name.as_str(),
         }
     }
 }
@@ -167,6 +190,8 @@ pub enum SchemeKind {
     Wallet,
     /// The Nexus operator's token.
     Admin,
+    /// Whatever the user's signer adds.
+    Signer,
     /// A bearer token, from OAuth 2 and OpenID Connect too.
     Bearer,
     /// A user name and password.

@@ -8,10 +8,13 @@ use super::{Api, Encoding, Operation, Payload};
 #[expect(missing_docs, reason = "the names are the runtime's features")]
 pub enum RuntimePart {
     Decimals,
+    Events,
     Formulas,
+    Limits,
     Multipart,
     Pages,
     Rows,
+    Streams,
     Unions,
 }
 
@@ -41,6 +44,12 @@ impl Api {
                     || has_body(|body| matches!(body, Encoding::Multipart(..) | Encoding::Parts))
             }
             RuntimePart::Pages => has_call(|call| call.pagination.is_some()),
+            RuntimePart::Events => has_call(|call| call.events.is_some()),
+            RuntimePart::Limits => !self.windows.is_empty(),
+            RuntimePart::Streams => {
+                has_call(|call| call.events.is_some() || call.added.bytes_stream.is_some())
+                    || has_body(|body| matches!(body, Encoding::Bytes))
+            }
             RuntimePart::Rows => shapes().any(|shape| matches!(shape, Shape::Row(_))),
             RuntimePart::Unions => shapes().any(|shape| matches!(shape, Shape::Union(_))),
         }
@@ -69,5 +78,6 @@ impl Operation {
         (self.parameters.iter().map(|parameter| &parameter.ty))
             .chain(self.encodings().filter_map(Encoding::ty))
             .chain(replies)
+            .chain(self.events.as_ref().map(|events| &events.item))
     }
 }

@@ -68,13 +68,48 @@ pub enum Payload {
     Bytes,
 }
 
-/// How a cursor operation gives its next page.
+/// How an operation gives its pages.
 #[derive(Clone, Debug)]
 pub struct Pagination {
-    /// The query parameter that takes the cursor.
-    pub parameter: &'static str,
-    /// The reply header that gives it.
-    pub header: &'static str,
+    /// The members that lead from the reply to its list.
+    pub items: Vec<String>,
+    /// What leads to the next page.
+    pub next: NextPage,
     /// The type of an item.
     pub item: Type,
+}
+
+/// What leads to the next page. The first string of each is a query parameter.
+#[derive(Clone, Debug)]
+pub enum NextPage {
+    /// A cursor in this header.
+    Header(String, String),
+    /// A cursor that these members of the reply lead to.
+    Member(String, Vec<String>),
+    /// A page number, which starts at this.
+    Page(String, u32),
+    /// The number of items so far.
+    Offset(String),
+    /// A `Link` header.
+    Link,
+}
+
+/// A success that comes as server-sent events or JSON lines.
+#[derive(Clone, Debug)]
+pub struct Events {
+    /// What to ask for.
+    pub media_type: String,
+    /// The type of one.
+    pub item: Type,
+    /// What that type describes.
+    pub data: EventData,
+}
+
+/// The runtime's `call::EventData` has the same variants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the runtime's enum documents them")]
+pub enum EventData {
+    Json,
+    Text,
+    Whole,
 }

@@ -359,7 +359,7 @@ pub struct Variant {
     pub docs: String,
     /// What it holds.
     pub ty: Type,
-    /// The values of the tag that choose it.
+    /// The values of the tag that choose it. With none, it takes every value that has no other variant.
     pub tags: Vec<String>,
     /// The properties that identify it, each with the value that is sent. With a tag, that alone.
     pub constants: Vec<(String, Value)>,

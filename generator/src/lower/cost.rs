@@ -26,28 +26,13 @@ pub(super) fn lower(
         formula: None,
         bucket: own.unwrap_or(usual),
     };
-    for (
-        key,
-        Node {
+    for (key, marker) in markers(&found.node) {
+        let Node {
             value, location, ..
-        },
-    ) in markers(&found.node)
-    {
-        let mut report = |message: String, help: &str| diagnostics.error(&location, message, help);
+        } = &marker;
+        let mut report = |message: String, help: &str| diagnostics.error(location, message, help);
         match key.strip_prefix(MARKER_PREFIX) {
-            Some("weight") => match value
-                .as_f64()
-                .filter(|weight| f64::from(*weight as u32) == *weight)
-            {
-                Some(weight) => cost.weight = weight as u32,
-                None => report(
-                    format!(
-                        "the weight {value} is not a whole number from 0 to {}",
-                        u32::MAX
-                    ),
-                    "write a number such as `5`, without quotes",
-                ),
-            },
+            Some("weight") => cost.weight = weight(&marker, diagnostics).unwrap_or(cost.weight),
             Some("weight-formula") => match value.as_str().map(formula::parse) {
                 Some(Ok(formula)) => cost.formula = Some(formula),
                 Some(Err(why)) => report(format!("the formula {why}"), formula::GRAMMAR),
@@ -79,6 +64,24 @@ pub(super) fn lower(
         cost.weight = constant.weight(0);
     }
     cost
+}
+
+/// The weight that `node` holds.
+pub(super) fn weight(node: &Node<'_>, diagnostics: &mut Diagnostics) -> Option<u32> {
+    let weight = (node.value.as_f64()).filter(|weight| f64::from(*weight as u32) == *weight);
+    if weight.is_none() {
+        let message = format!(
+            "the weight {} is not a whole number from 0 to {}",
+            node.value,
+            u32::MAX
+        );
+        diagnostics.error(
+            &node.location,
+            message,
+            "write a number such as `5`, without quotes",
+        );
+    }
+    weight.map(|weight| weight as u32)
 }
 
 /// The bucket that a class names. Orders and cancels share a class, and only the method parts them.

@@ -41,8 +41,7 @@ impl Media<'_> {
 
     /// Whether the body comes piece by piece, and may never end.
     pub fn is_stream(&self) -> bool {
-        let essence = essence(self.name);
-        essence == "text/event-stream" || (essence.contains("json") && !is_json(&essence))
+        is_stream(self.name)
     }
 
     /// A JSON Patch is always a list, so an object under it is meant for another media type.
@@ -104,6 +103,11 @@ impl<'a> Lowerer<'a, '_> {
                     continue;
                 }
             }
+            let node = match node.get("$ref") {
+                Some(_) => self.resolve(&node).unwrap_or(node),
+                None => node,
+            };
+            self.note_unread(name, &node, direction);
             let schema = node.get("schema");
             let target = schema
                 .as_ref()
@@ -129,6 +133,22 @@ impl<'a> Lowerer<'a, '_> {
         all
     }
 
+    /// Warns of what describes the items of a body that is not read item by item.
+    fn note_unread(&mut self, name: &str, media: &Node<'a>, direction: Direction) {
+        let has_events = direction == Direction::Response && is_stream(name);
+        let keys = ["itemSchema", "itemEncoding", "prefixEncoding"]
+            .into_iter()
+            .skip(has_events.into());
+        for unread in keys.filter_map(|key| media.get(key)) {
+            let message = format!("`{}` is not applied to this `{name}` body", unread.key());
+            self.diagnostics.warning(
+                &unread.location,
+                message,
+                "read or write the items yourself",
+            );
+        }
+    }
+
     /// Warns that the schema of a text or binary body gets no type.
     pub(super) fn note_untyped(&mut self, media: &Media<'a>) {
         if let Some(schema) = media.schema.as_ref().filter(|_| media.is_structured()) {
@@ -149,6 +169,11 @@ pub(super) fn is_valid(media_type: &str) -> bool {
     media_type.contains('/') && media_type.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
+fn is_stream(media_type: &str) -> bool {
+    let essence = essence(media_type);
+    essence == "text/event-stream" || (essence.contains("json") && !is_json(&essence))
+}
+
 /// The type and subtype in lower case, without parameters.
 pub(super) fn essence(media_type: &str) -> String {
     let essence = media_type.split(';').next().unwrap_or_default();
@@ -161,7 +186,7 @@ pub(super) fn is_json(essence: &str) -> bool {
     essence.contains("json") && !is_sequence.iter().any(|word| essence.contains(word))
 }
 
-fn outline(schema: &Value) -> Outline {
+pub(super) fn outline(schema: &Value) -> Outline {
     const SHAPING: [&str; 6] = ["type", "items", "allOf", "anyOf", "oneOf", "enum"];
     let has = |key: &str| schema.get(key).is_some();
     let is_string = |kind: &Value| kind == "string";

@@ -2,8 +2,8 @@
 
 use super::naming::NamedOperation;
 use super::paths::{FoundOperation, note_incoming};
-use super::{Lowerer, cost, route, security, server};
-use crate::ir::{Operation, RuntimeCall, SchemeKind};
+use super::{Lowerer, cost, limits, route, security, server};
+use crate::ir::{AddedMethods, Operation, Parameter, Place, RuntimeCall, Scheme, SchemeKind};
 use crate::names::{self, Scope};
 use crate::nexus;
 
@@ -30,19 +30,21 @@ impl<'a> Lowerer<'a, '_> {
         note_incoming(node, "callbacks", self.diagnostics);
         let socket = self.vendor.is_socket(found.method, found.path);
         let security = self.security(node);
-        let cost = cost::lower(&found, &security, self.vendor, self.diagnostics);
+        let mut cost = cost::lower(&found, &security, self.vendor, self.diagnostics);
+        if let Some(limits) = &self.settings.limits {
+            limits::apply(&mut cost, node, limits, self.windows, self.diagnostics);
+        }
         let (mut route, placeholders) = route::lower(&found, self.diagnostics);
         let mut parameters = self.parameters(&found, &names.call, &placeholders, &security);
         route::drop_repeated_query(&mut route, &parameters);
+        let is_signed = self.leave_to_signer(&mut parameters);
         let replies = self.responses(&found, &names.call, socket);
 
         let mut setters = Scope::with(CALL_METHODS);
         if cost.formula.is_some() {
             setters.reserve("weight");
         }
-        if replies.has_cursor_header {
-            setters.reserve("items");
-        }
+        let items = replies.has_cursor_header.then(|| setters.claim("items"));
         let body = self.body(node, &names, &cost, &mut setters);
         let mut arguments = Scope::with(ARGUMENT_NAMES);
         let wanted = names::fields(
@@ -58,7 +60,26 @@ impl<'a> Lowerer<'a, '_> {
             };
         }
 
-        let security = security::with_unnamed(security, &self.unnamed_schemes, &parameters);
+        let mut claim = |name: &str| setters.claim_one_of(&[name, &format!("call_{name}")]);
+        let added = AddedMethods {
+            query: claim("query"),
+            timeout: claim("timeout"),
+            items: items.unwrap_or_else(|| claim("items")),
+            events: claim("events"),
+            weight: (!self.windows.is_empty()).then(|| claim("weight")),
+            bytes_stream: replies.has_download.then(|| claim("bytes_stream")),
+        };
+
+        let mut security = security::with_unnamed(security, &self.unnamed_schemes, &parameters);
+        if is_signed {
+            security.resize_with(security.len().max(1), Vec::new);
+            for schemes in &mut security {
+                schemes.push(Scheme {
+                    name: "signer".to_owned(),
+                    kind: SchemeKind::Signer,
+                });
+            }
+        }
         let names_of_schemes = security
             .iter()
             .flatten()
@@ -93,12 +114,28 @@ impl<'a> Lowerer<'a, '_> {
             other_json: replies.other_json.into_iter().collect(),
             envelope: replies.envelope,
             pagination: None,
+            events: replies.events,
+            added,
             socket,
         };
         if replies.has_cursor_header {
             operation.pagination = nexus::pagination(&operation, self.schemas.types());
         }
         operation
+    }
+
+    /// Removes the parameters that the user's signer supplies, and says whether there were any.
+    fn leave_to_signer(&mut self, parameters: &mut Vec<Parameter>) -> bool {
+        let before = parameters.len();
+        parameters.retain(|given| {
+            let supplied = self.settings.signer.parameters.iter().find(|name| {
+                matches!(given.place, Place::Query | Place::Header)
+                    && given.place.is_same_name(name, &given.wire_name)
+            });
+            self.signed.extend(supplied.map(String::as_str));
+            supplied.is_none()
+        });
+        parameters.len() < before
     }
 
     /// The operations that the runtime calls, among those that are lowered and those that the settings leave out.

@@ -110,7 +110,7 @@ impl<'a> Lowerer<'a, '_> {
         };
         let place = match node.text("in") {
             Some("path") => Place::Path,
-            Some("query") => Place::Query,
+            Some("query" | "querystring") => Place::Query,
             Some("header") => Place::Header,
             Some("cookie") => Place::Cookie,
             Some("body" | "formData") => {
@@ -163,11 +163,21 @@ impl<'a> Lowerer<'a, '_> {
         owner: &str,
     ) -> Parameter {
         let content = self.media(&node, Direction::Request).into_iter().next();
-        let is_json = content
-            .as_ref()
-            .is_some_and(|media| media.kind == MediaKind::Json);
+        let is = |kind| content.as_ref().is_some_and(|media| media.kind == kind);
+        let is_whole_query = node.text("in") == Some("querystring");
+        let (is_json, is_form) = (is(MediaKind::Json), is_whole_query && is(MediaKind::Form));
+        if let Some(encoding) =
+            (content.as_ref().filter(|_| is_form)).and_then(|it| it.node.get("encoding"))
+        {
+            let message = "the `encoding` of a whole query is not applied, so each property has the style `form`";
+            (self.diagnostics).warning(
+                &encoding.location,
+                message,
+                "declare the properties as query parameters",
+            );
+        }
         let schema = match content {
-            Some(Media { schema, .. }) if is_json => schema,
+            Some(Media { schema, .. }) if is_json || is_form => schema,
             Some(_) => None,
             None => node.get("schema").or_else(|| {
                 let message = format!("the parameter `{name}` has no schema, so it is a string");
@@ -188,13 +198,16 @@ impl<'a> Lowerer<'a, '_> {
             Some(schema) => self
                 .schemas
                 .parameter(&schema, owner, name, self.diagnostics),
-            None if is_json => Type::Any,
+            None if is_json || is_form => Type::Any,
             None => Type::String,
         };
         let ty = ty.non_null().clone();
         let scalar = self.is_scalar(&ty);
         let style = match place {
             Place::Path | Place::Header if is_json => Style::Json,
+            _ if is_form => Style::FormExploded,
+            _ if is_whole_query && is_json => Style::Json,
+            _ if is_whole_query => Style::Simple,
             _ if is_json => Style::NamedJson,
             _ => self.style(&node, place, scalar),
         };
@@ -278,6 +291,7 @@ fn styles(place: Place, name: Option<&Value>) -> Option<(Style, Style)> {
             (PathStyle::Matrix, Place::Path) => Some((Style::Matrix, Style::MatrixExploded)),
             _ => None,
         },
+        Place::Cookie if name.is_some_and(|name| name == "cookie") => styles(place, None),
         Place::Query | Place::Cookie => match (read(name)?, place) {
             (QueryStyle::Form, _) => Some((Style::Form, Style::FormExploded)),
             (QueryStyle::SpaceDelimited, Place::Query) => {

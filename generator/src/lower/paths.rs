@@ -4,7 +4,7 @@ use super::expect::{expect_object, resolve_object};
 use super::markers;
 use super::repeats::Repeats;
 use crate::diagnostic::{Diagnostics, Location};
-use crate::ir::Method;
+use crate::ir::{Method, ShortName};
 use crate::normalise::{Node, Source};
 
 /// An operation as the document has it.
@@ -58,10 +58,21 @@ pub(super) fn operations<'a>(
         };
         markers::refuse_markers(&written, diagnostics);
         markers::refuse_markers(&resolved, diagnostics);
+        let mut methods = Vec::new();
         for (key, node) in written.entries().chain(inherited) {
-            let Some(method) = method(key, &node.location, diagnostics) else {
-                continue;
-            };
+            if key == "additionalOperations" {
+                let all = expect_object(node, diagnostics)
+                    .into_iter()
+                    .flat_map(|all| all.entries());
+                methods.extend(all.filter_map(|(key, node)| {
+                    Some((additional_method(key, &node.location, diagnostics)?, node))
+                }));
+            } else {
+                methods
+                    .extend(method(key, &node.location, diagnostics).map(|method| (method, node)));
+            }
+        }
+        for (method, node) in methods {
             refuse_siblings(&node, diagnostics);
             let Some(node) = resolve_object(source, &node, repeats, diagnostics) else {
                 continue;
@@ -110,10 +121,20 @@ fn method(key: &str, at: &Location, diagnostics: &mut Diagnostics) -> Option<Met
         "$ref" | "summary" | "description" | "servers" | "parameters"
     );
     if method.is_none() && !known && !key.starts_with("x-") {
-        let message = format!(
-            "`{key}` is not a method of OpenAPI 3.0 or 3.1, so nothing is generated for it"
-        );
+        let message = format!("`{key}` is not a method of OpenAPI, so nothing is generated for it");
         diagnostics.warning(at, message, "correct its spelling or its indentation");
+    }
+    method
+}
+
+/// The method that a key of `additionalOperations` names, as it is sent.
+fn additional_method(key: &str, at: &Location, diagnostics: &mut Diagnostics) -> Option<Method> {
+    let usual = Method::ALL
+        .into_iter()
+        .find(|method| method.as_str() == key);
+    let method = usual.or(ShortName::new(key).map(Method::Other));
+    if method.is_none() {
+        diagnostics.error(at, format!("`{key}` cannot be a method"), ShortName::RULE);
     }
     method
 }

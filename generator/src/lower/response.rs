@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
 use super::expect::{expect_few, expect_object};
-use super::media::{Media, MediaKind, Outline, essence};
+use super::media::{Media, MediaKind, Outline, essence, is_valid};
 use super::paths::FoundOperation;
 use super::{Lowerer, description, negotiation};
 use crate::ir::types::{Direction, Shape, Type};
-use crate::ir::{Alternative, Method, Payload, Response, Status};
+use crate::ir::{Alternative, Events, Method, Payload, Response, Status};
 use crate::names::{self, Scope};
 use crate::normalise::Node;
 
@@ -23,6 +23,9 @@ pub(super) struct Replies {
     pub other_json: IndexSet<String>,
     pub envelope: Option<String>,
     pub has_cursor_header: bool,
+    pub events: Option<Events>,
+    /// Whether a success may be a file or a text.
+    pub has_download: bool,
 }
 
 impl<'a> Lowerer<'a, '_> {
@@ -128,6 +131,15 @@ impl<'a> Lowerer<'a, '_> {
                 let headers = node.get("headers");
                 let mut names = headers.iter().flat_map(Node::entries).map(|(name, _)| name);
                 replies.has_cursor_header |= names.any(|name| self.vendor.is_cursor_header(name));
+                replies.has_download |= offered.iter().any(|it| it.kind == MediaKind::Bytes);
+                if let Some(stream) = offered
+                    .iter()
+                    .find(|media| media.is_stream() && is_valid(media.name))
+                    && replies.events.is_none()
+                    && self.vendor.has_streams()
+                {
+                    replies.events = Some(self.events(stream, &format!("{call}Event")));
+                }
                 replies.successes.push(response.clone());
             }
             if first_digit(status) != Some(2) {
@@ -153,6 +165,9 @@ impl<'a> Lowerer<'a, '_> {
                 docs: String::new(),
             });
         }
+        let is_raw = |reply: &Response| matches!(reply.payload, Payload::Bytes | Payload::Text);
+        replies.has_download = self.vendor.has_streams()
+            && (replies.has_download || replies.successes.iter().any(is_raw));
         replies
     }
 
@@ -224,14 +239,7 @@ impl<'a> Lowerer<'a, '_> {
             };
             return Payload::Json(media.schema.as_ref().map_or(Type::Any, typed));
         }
-        if essence(media.name) == "text/event-stream" {
-            let message = "a call gives this stream as one text, once the server ends it";
-            self.diagnostics.warning(
-                &media.node.location,
-                message,
-                "follow an endless stream with an SSE library",
-            );
-        } else {
+        if !(media.is_stream() && self.vendor.has_streams()) {
             self.note_untyped(media);
         }
         untyped(media)

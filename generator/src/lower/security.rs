@@ -210,7 +210,9 @@ pub(super) fn is_sent_as(scheme: &Scheme, place: Place, name: &str) -> bool {
         SchemeKind::Bearer | SchemeKind::Basic | SchemeKind::Admin => {
             (Place::Header, "authorization")
         }
-        SchemeKind::Hmac | SchemeKind::Agent | SchemeKind::Wallet => return false,
+        SchemeKind::Hmac | SchemeKind::Agent | SchemeKind::Wallet | SchemeKind::Signer => {
+            return false;
+        }
     };
     own_place == place && place.is_same_name(own_name, name)
 }

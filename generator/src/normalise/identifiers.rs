@@ -26,7 +26,7 @@ const NAMES: &[&str] = &[
     "schemas",
 ];
 
-/// Every `$id` and `$anchor` of a file.
+/// Every `$id` and `$anchor` of a file, and its `$self`.
 #[derive(Default)]
 pub(super) struct Identifiers {
     /// The place of each absolute URI. That of an anchor ends in `#name`.
@@ -52,7 +52,9 @@ impl Identifiers {
         holds_names: bool,
     ) {
         let text = |key| value.get(key).and_then(Value::as_str);
-        let id = text("$id").map(|id| id.split_once('#').unwrap_or((id, "")));
+        let id = text("$id")
+            .or(text("$self").filter(|_| steps.is_empty()))
+            .map(|id| id.split_once('#').unwrap_or((id, "")));
         let (path, fragment) = id.unwrap_or_default();
         let own = join(base, path).filter(|_| !path.is_empty());
         if let Some(uri) = &own {

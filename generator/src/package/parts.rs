@@ -7,6 +7,18 @@ pub(super) type Part = (&'static str, &'static [&'static str]);
 
 const PARTS: &[(RuntimePart, Part)] = &[
     (
+        RuntimePart::Events,
+        ("events", &["client/src/call/events.rs"]),
+    ),
+    (RuntimePart::Limits, ("limits", &["client/src/plan.rs"])),
+    (
+        RuntimePart::Streams,
+        (
+            "streams",
+            &["client/src/call/download.rs", "client/src/streaming.rs"],
+        ),
+    ),
+    (
         RuntimePart::Decimals,
         (
             "decimals",
@@ -27,7 +39,13 @@ const PARTS: &[(RuntimePart, Part)] = &[
             &["client/src/call/file.rs", "client/src/call/multipart.rs"],
         ),
     ),
-    (RuntimePart::Pages, ("pages", &["client/src/call/items.rs"])),
+    (
+        RuntimePart::Pages,
+        (
+            "pages",
+            &["client/src/call/items.rs", "client/src/call/paging.rs"],
+        ),
+    ),
     (RuntimePart::Rows, ("rows", &["model/src/row.rs"])),
     (
         RuntimePart::Unions,

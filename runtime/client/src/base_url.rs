@@ -37,6 +37,15 @@ impl BaseUrl {
         self.0.origin().ascii_serialization()
     }
 
+    pub(crate) fn is_origin_of(&self, url: &Url) -> bool {
+        (self.0.scheme(), self.0.host_str(), self.0.port())
+            == (url.scheme(), url.host_str(), url.port())
+    }
+
+    pub(crate) fn has_host(&self, host: &str) -> bool {
+        (self.0.host_str()).is_some_and(|own| own.eq_ignore_ascii_case(host))
+    }
+
     pub(crate) fn is_tls(&self) -> bool {
         self.0.scheme() == "https"
     }

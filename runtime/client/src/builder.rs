@@ -2,14 +2,20 @@
 
 use std::{fmt, marker::PhantomData, sync::Arc};
 
-use crate::{Api, Credentials, Engine, Error, general::General, settings::Settings};
+use crate::{
+    Api, BoxError, Bucket, Credentials, Engine, Error, Signing,
+    general::{General, Given, Options, Provider},
+    settings::Settings,
+};
+
+const MAX_REDIRECTS: u32 = 10;
 
 /// Builds a client of type `C`.
 #[must_use]
 pub struct ClientBuilder<C = Engine> {
     api: Api,
     settings: Settings,
-    credentials: Vec<Credentials>,
+    options: Options,
     client: PhantomData<fn() -> C>,
 }
 
@@ -19,14 +25,55 @@ impl<C: From<Engine>> ClientBuilder<C> {
         Self {
             api,
             settings: Settings::new(base_url),
-            credentials: Vec::new(),
+            options: Options {
+                given: Given::default(),
+                buckets: Bucket::ALL.into(),
+                max_redirects: MAX_REDIRECTS,
+            },
             client: PhantomData,
         }
     }
 
     /// Adds a credential. Each call uses one that its operation accepts.
     pub fn credentials(mut self, credentials: Credentials) -> Self {
-        self.credentials.push(credentials);
+        self.options.given.credentials.push(credentials);
+        self
+    }
+
+    /// Signs each attempt after its wait, just before it leaves. An error fails the call as never sent.
+    pub fn signer<F>(mut self, sign: impl Fn(Signing) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Signing, BoxError>> + Send + 'static,
+    {
+        self.options.given.signer = Some(Box::new(move |request| Box::pin(sign(request))));
+        self
+    }
+
+    /// Gets the bearer token from `fetch`: before the first call that needs it, and again after a 401.
+    pub fn token_provider<F>(mut self, fetch: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<String, BoxError>> + Send + 'static,
+    {
+        self.options.given.provider = Some(Provider::new(move || Box::pin(fetch())));
+        self
+    }
+
+    /// Lets credentials go over plain HTTP, and past any proxy, if this is the base URL's host.
+    pub fn allow_plain_http(mut self, host: &str) -> Self {
+        self.settings.http.plain_host = Some(host.to_owned());
+        self
+    }
+
+    /// How many redirects in a row a read follows. The default is 10.
+    pub fn max_redirects(mut self, redirects: u32) -> Self {
+        self.options.max_redirects = redirects;
+        self
+    }
+
+    /// What a generated `Client::builder` calls with the buckets of `[limits]`.
+    #[doc(hidden)]
+    pub fn buckets(mut self, buckets: impl IntoIterator<Item = impl Into<Bucket>>) -> Self {
+        (self.options.buckets).extend(buckets.into_iter().map(Into::into));
         self
     }
 
@@ -34,7 +81,7 @@ impl<C: From<Engine>> ClientBuilder<C> {
 
     /// Checks the settings. This contacts no server and needs no tokio runtime.
     pub fn build(self) -> Result<C, Error> {
-        let general = General::new(self.api, self.settings, self.credentials)?;
+        let general = General::new(self.api, self.settings, self.options)?;
         Ok(Engine::new(Arc::new(general)).into())
     }
 }
@@ -42,7 +89,7 @@ impl<C: From<Engine>> ClientBuilder<C> {
 impl<C> fmt::Debug for ClientBuilder<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ClientBuilder")
-            .field("credentials", &self.credentials)
+            .field("credentials", &self.options.given.credentials)
             .finish_non_exhaustive()
     }
 }

@@ -5,6 +5,10 @@
 
 mod builder;
 mod data;
+#[cfg(feature = "streams")]
+mod download;
+#[cfg(feature = "events")]
+mod events;
 #[cfg(feature = "multipart")]
 mod file;
 mod finite;
@@ -14,12 +18,20 @@ mod formula;
 mod items;
 #[cfg(feature = "multipart")]
 mod multipart;
+#[cfg(feature = "pages")]
+mod paging;
 mod pending;
+mod raw;
 mod reply;
 mod style;
 
+pub(crate) use builder::insert_header;
 pub use builder::{Call, or_base_path, strs};
 pub use data::coded;
+#[cfg(feature = "streams")]
+pub use download::BytesStream;
+#[cfg(feature = "events")]
+pub use events::{EventData, Events};
 #[cfg(feature = "multipart")]
 pub use file::{File, Files};
 #[cfg(feature = "formulas")]
@@ -28,7 +40,10 @@ pub use formula::{Count, Exact};
 pub use items::Items;
 #[cfg(feature = "multipart")]
 pub use multipart::Multipart;
+#[cfg(feature = "pages")]
+pub use paging::{Next, Paging};
 pub use pending::{Pending, WithResponse};
+pub use raw::RawCall;
 pub use reply::{
     Reply, SecretJson, Undecodable, bytes, empty, failure, has_media_type, json, json_or_member,
     json_or_text, refuse_media_types, text, undeclared_status,
@@ -36,15 +51,29 @@ pub use reply::{
 pub use serde::Serialize;
 pub use style::Style;
 
-pub use crate::call_methods as methods;
+pub use crate::{call_events as events_method, call_methods as methods};
 
 /// Expands to the methods that every call has, inside the `impl` of a struct that wraps a [`Call`].
 ///
-/// They are inherent methods so that callers need import no trait.
+/// They are inherent methods so that callers need import no trait. Where a setter is called `query` or `timeout`, the
+/// two methods are given their names.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! call_methods {
     () => {
+        $crate::call_methods!(query, timeout);
+    };
+    ($query:ident, $timeout:ident) => {
+        /// Adds a query parameter that the document lacks. A list repeats the name.
+        pub fn $query(self, name: &str, value: impl $crate::call::Serialize) -> Self {
+            Self(self.0.extra_query(name, &value))
+        }
+
+        /// Bounds each attempt, from connecting to the end of the reply. In a stream it bounds each silence.
+        pub fn $timeout(self, limit: ::std::time::Duration) -> Self {
+            Self(self.0.timeout(limit))
+        }
+
         /// Fails as never sent unless the call can be written to a connection within this long.
         pub fn max_wait(self, limit: ::std::time::Duration) -> Self {
             Self(self.0.max_wait(limit))
@@ -75,4 +104,14 @@ macro_rules! call_methods {
             self.0.execute()
         }
     };
+}
+
+/// Expands to a call's `events` method if the feature `events` is on.
+///
+/// Generated code cannot test that feature itself, since under a build script it is part of the user's crate.
+#[cfg(not(feature = "events"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! call_events {
+    ($($unused:tt)*) => {};
 }

@@ -22,7 +22,7 @@ use crate::{Error, ErrorKind, Request, transport::Clock};
 /// How long a call that does not wait for budget has to be signed and to find a connection.
 const NO_WAIT_GRACE: Duration = Duration::from_secs(2);
 /// What `Duration::MAX` becomes, so that deadlines do not overflow.
-const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+pub(crate) const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 
 /// An API's own say in whether a call is written. A call that has one runs to its end once written, even if dropped.
 pub trait Guard: Send + Sync {
@@ -53,6 +53,8 @@ pub struct Departure {
 struct State {
     /// Rises when an attempt is called off, so that its body cannot be written after all.
     attempt: u32,
+    /// How many attempts have had their budget, or been written as part of another request.
+    begun: u32,
     is_written: bool,
     was_ever_written: bool,
     /// No attempt that is not written yet ever will be.
@@ -115,6 +117,7 @@ impl Departure {
             states.push(state);
         }
         for mut state in states {
+            state.begun += 1;
             (state.is_written, state.was_ever_written) = (true, true);
         }
         Ok(())
@@ -139,6 +142,17 @@ impl Departure {
         !state.is_closed
     }
 
+    /// Counts an attempt, and gives its number.
+    pub(crate) fn begin_attempt(&self) -> u32 {
+        let mut state = lock(&self.state);
+        state.begun += 1;
+        state.begun
+    }
+
+    pub(crate) fn attempts(&self) -> u32 {
+        lock(&self.state).begun
+    }
+
     /// Keeps the latest attempt from being written. Returns whether that came in time.
     pub(crate) fn call_off_attempt(&self) -> bool {
         let mut state = lock(&self.state);
@@ -158,6 +172,14 @@ impl Departure {
         request: &Request,
     ) -> Result<Option<reqwest::Body>, Error> {
         let attempt = lock(&self.state).attempt;
+        #[cfg(feature = "streams")]
+        if let Some(body) = request
+            .streaming
+            .as_ref()
+            .and_then(|it| it.body(self, attempt))
+        {
+            return Ok(Some(body));
+        }
         let Some(bytes) = request.body.clone().filter(|bytes| !bytes.is_empty()) else {
             return self.commit_attempt(attempt).map(|()| None);
         };
@@ -168,7 +190,7 @@ impl Departure {
         })))
     }
 
-    fn commit_attempt(&self, attempt: u32) -> Result<(), Error> {
+    pub(crate) fn commit_attempt(&self, attempt: u32) -> Result<(), Error> {
         let mut state = lock(&self.state);
         self.check_time(&state)?;
         if state.attempt != attempt {

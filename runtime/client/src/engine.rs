@@ -3,7 +3,10 @@
 use std::{sync::Arc, time::Duration};
 
 use crate::{
-    BoxFuture, Bucket, BucketSnapshot, Error, Request, call::Reply, seams::Dispatch, task,
+    BoxFuture, Bucket, BucketSnapshot, Error, Operation, Request,
+    call::{Call, RawCall, Reply},
+    seams::Dispatch,
+    task,
 };
 
 /// Paces, signs, sends and retries calls. Clones share budgets, keys and connections.
@@ -28,7 +31,12 @@ impl Engine {
     }
 
     /// The state of one bucket.
-    pub fn budget(&self, bucket: Bucket) -> BucketSnapshot {
-        self.0.budget(bucket)
+    pub fn budget(&self, bucket: impl Into<Bucket>) -> BucketSnapshot {
+        self.0.budget(bucket.into())
+    }
+
+    /// A call of a route that the document lacks. It is paced, signed and retried as `operation` says.
+    pub fn call(&self, operation: &'static Operation) -> RawCall {
+        RawCall(Call::new(self, operation))
     }
 }

@@ -1,6 +1,6 @@
 //! The one error type of every call.
 
-use std::{error::Error as StdError, fmt, sync::Arc};
+use std::{error::Error as StdError, fmt, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use reqwest::StatusCode;
@@ -69,6 +69,7 @@ struct Details {
     message: String,
     code: Option<String>,
     bucket: Option<Bucket>,
+    retry_after: Option<Duration>,
     response: Option<Response<Bytes>>,
     source: Option<Arc<dyn StdError + Send + Sync>>,
 }
@@ -103,6 +104,7 @@ impl Error {
             message: why.to_string(),
             code: None,
             bucket: None,
+            retry_after: None,
             response: None,
             source: None,
         }))
@@ -128,8 +130,8 @@ impl Error {
         self.edit(|details| (details.response, details.code) = (Some(reply), code))
     }
 
-    pub(crate) fn with_bucket(self, bucket: Option<Bucket>) -> Self {
-        self.edit(|details| details.bucket = bucket)
+    pub(crate) fn with_limit(self, bucket: Option<Bucket>, retry_after: Option<Duration>) -> Self {
+        self.edit(|details| (details.bucket, details.retry_after) = (bucket, retry_after))
     }
 
     /// Adds the cause, which must show no secret.
@@ -180,6 +182,11 @@ impl Error {
         );
         let operation = self.0.operation.filter(|_| own);
         (self.0.bucket).or(operation.map(|operation| operation.bucket))
+    }
+
+    /// How long the answer's `retry-after` asked the client to wait.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after
     }
 
     /// The answer's `x-request-id`, to quote to the server's operator.

@@ -1,22 +1,32 @@
-//! The calls of an API that needs nothing of its own: tokens as they are, and the limits that the user sets.
+//! The calls of an API that has no crate of its own: the user's credentials, limits and signer, and ordinary HTTP.
 
-use std::{borrow::Cow, sync::Arc, time::Duration};
+mod auth;
+mod provider;
+mod redirect;
+mod signer;
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
+    time::{Duration, SystemTime},
+};
 
 use nexusgen_limit::{InFlight, Limiter, Permit, Place, Quota, Rank, Snapshot};
-use reqwest::{
-    StatusCode,
-    header::{AUTHORIZATION, HeaderMap},
-};
+use reqwest::{StatusCode, header::HeaderMap};
 use tokio::time::Instant;
 
+use self::auth::Auth;
+pub use self::signer::Signing;
+pub(crate) use self::{auth::Given, provider::Provider};
 use crate::{
-    Api, Bucket, Credentials, Error, ErrorKind, Request, Scheme,
+    Api, Bucket, Error, ErrorKind, Request,
     call::Reply,
-    credentials::{Tokens, choose},
     departure::Departure,
     http::connections_per_bucket,
     refusal::Refusal,
-    seams::{Authorizer, Dispatch, Pacer, Throttle},
+    seams::{Dispatch, Pacer, Throttle},
     send_loop::Outgoing,
     sender::Sender,
     settings::Settings,
@@ -25,82 +35,139 @@ use crate::{
 };
 
 const MAX_IN_FLIGHT: u32 = 200;
+/// Long enough for a minute's window that has just been spent to come back.
+const WINDOW_MAX_WAIT: Duration = Duration::from_secs(120);
+/// The pause after a 429 that names none starts at a second, and doubles this often.
+const MAX_DOUBLINGS: u32 = 6;
 
-#[derive(Debug)]
+/// The settings that only such a client has.
+pub(crate) struct Options {
+    pub given: Given,
+    pub buckets: Vec<Bucket>,
+    pub max_redirects: u32,
+}
+
 pub(crate) struct General {
     sender: Sender,
-    tokens: Tokens,
-    /// By [`Bucket`].
-    limiters: [Limiter; Bucket::ALL.len()],
+    auth: Auth,
+    /// A named bucket has its window, after any limit that the user has set. Any other has one limiter.
+    limiters: Vec<(Bucket, Vec<Limiter>)>,
+    max_redirects: u32,
 }
 
 impl General {
-    pub fn new(api: Api, settings: Settings, credentials: Vec<Credentials>) -> Result<Self, Error> {
+    pub fn new(api: Api, settings: Settings, options: Options) -> Result<Self, Error> {
         let default = connections_per_bucket().min(MAX_IN_FLIGHT);
         let in_flight = InFlight::AtMost(settings.max_in_flight.unwrap_or(default));
-        let limiters = Bucket::ALL.map(|bucket| {
-            let quota = settings.limit(bucket).map_or(Quota::Unknown, Quota::Rate);
-            Limiter::new(quota).with_in_flight(in_flight)
+        let limiters = options.buckets.into_iter().map(|bucket| {
+            let own = settings.limit(bucket).map(Quota::Rate);
+            let last = match bucket {
+                Bucket::Named(it) => Some(Quota::Window {
+                    weight: it.weight,
+                    per: it.per,
+                }),
+                _ => own.is_none().then_some(Quota::Unknown),
+            };
+            let new = |quota| Limiter::new(quota).with_in_flight(in_flight);
+            (bucket, own.into_iter().chain(last).map(new).collect())
         });
+        let limiters = limiters.collect();
         let sender = settings.into_sender()?;
-        if !credentials.is_empty() {
-            sender.require_privacy(ErrorKind::Credentials)?;
-        }
         Ok(Self {
+            auth: Auth::new(api, options.given, &sender)?,
             sender,
-            tokens: Tokens::new(credentials, api)?,
             limiters,
+            max_redirects: options.max_redirects,
         })
     }
 
-    fn limiter(&self, bucket: Bucket) -> &Limiter {
-        &self.limiters[bucket as usize]
+    fn limiters(&self, bucket: Bucket) -> &[Limiter] {
+        let found = self.limiters.iter().find(|(own, _)| *own == bucket);
+        found.map_or(&[], |(_, limiters)| limiters)
     }
 
+    /// Sends the request, and then each that a redirect leads to.
     async fn call(
         &self,
-        request: &Request,
+        mut request: Request,
         place: Place,
         departure: &Arc<Departure>,
     ) -> Result<Reply, Error> {
-        let (operation, own) = (request.operation, &request.headers);
-        let meets = |scheme| self.tokens.meets(scheme, own);
-        // A call's own credential comes before the client's.
-        let rank = |scheme| u8::from(!Tokens::is_in(own, scheme));
-        let schemes = choose(operation, meets, rank, |_| None)?;
-        if !schemes.is_empty() || own.contains_key(AUTHORIZATION) {
-            self.sender.require_privacy(ErrorKind::Credentials)?;
+        let (operation, weight) = (request.operation, request.weight);
+        if let Bucket::Named(window) = operation.bucket
+            && weight > window.weight
+        {
+            let why = format!(
+                "a weight of {weight} can never fit the {} bucket, which holds {}",
+                window.name, window.weight
+            );
+            return Err(Error::new(ErrorKind::Invalid, why));
         }
-        let outgoing = Outgoing {
-            request,
-            sender: &self.sender,
-            place,
-            departure,
-            pool: Pool::Main,
-            repeatable: operation.method.is_read(),
-            pacer: OneBucket(self.limiter(operation.bucket), request.weight),
-            authorizer: WithTokens(&self.tokens, schemes, own),
-        };
-        outgoing.send().await
+        let (mut redirects, mut secrets) = (0, Vec::new());
+        loop {
+            let is_elsewhere = request.is_anonymous
+                && !self.sender.base().is_origin_of(&self.sender.url(&request)?);
+            let outgoing = Outgoing {
+                request: &request,
+                sender: &self.sender,
+                place,
+                departure,
+                pool: Pool::Main,
+                repeatable: operation.method.is_read(),
+                pacer: OneBucket {
+                    limiters: if is_elsewhere {
+                        &[]
+                    } else {
+                        self.limiters(operation.bucket)
+                    },
+                    weight,
+                    unexplained: AtomicU32::new(0),
+                },
+                authorizer: self.auth.plan(&request, &self.sender)?,
+            };
+            let error = match outgoing.send().await {
+                Err(error) if redirects < self.max_redirects => error,
+                result => return result,
+            };
+            secrets.extend(outgoing.secrets().map(String::from));
+            let next = (error.response())
+                .and_then(|reply| redirect::follow(&request, reply, &self.sender, &secrets));
+            drop(outgoing);
+            request = next.filter(|_| departure.try_again()).ok_or(error)?;
+            redirects += 1;
+        }
     }
 }
 
 impl Dispatch for General {
     fn start(self: Arc<Self>, request: Request) -> Started {
         let place = Place::last(rank(&request));
-        let departure = self.sender.departure(&request, None, None);
+        let default =
+            matches!(request.operation.bucket, Bucket::Named(_)).then_some(WINDOW_MAX_WAIT);
+        let departure = self.sender.departure(&request, default, None);
         Started {
             departure: departure.clone(),
-            work: Box::pin(async move { self.call(&request, place, &departure).await }),
+            work: Box::pin(async move { self.call(request, place, &departure).await }),
         }
     }
 
     fn expected_wait(&self, request: &Request) -> Duration {
-        (self.limiter(request.operation.bucket)).expected_wait(request.weight, rank(request))
+        let limiters = self.limiters(request.operation.bucket).iter();
+        (limiters
+            .map(|it| it.expected_wait(request.weight, rank(request)))
+            .max())
+        .unwrap_or_default()
     }
 
     fn budget(&self, bucket: Bucket) -> Snapshot {
-        self.limiter(bucket).snapshot()
+        let snapshots = self.limiters(bucket).iter().rev().map(Limiter::snapshot);
+        (snapshots.reduce(Snapshot::and)).unwrap_or_else(|| Limiter::new(Quota::Unknown).snapshot())
+    }
+}
+
+impl std::fmt::Debug for General {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.sender.fmt(f)
     }
 }
 
@@ -111,12 +178,21 @@ fn rank(request: &Request) -> Rank {
     }
 }
 
-/// A call's limiter and its weight.
-struct OneBucket<'a>(&'a Limiter, u32);
+/// One call's way through the limiters of its bucket.
+struct OneBucket<'a> {
+    limiters: &'a [Limiter],
+    weight: u32,
+    /// Its 429s that named no pause.
+    unexplained: AtomicU32,
+}
 
 impl Pacer for OneBucket<'_> {
     async fn admit(&self, place: Place, deadline: Instant) -> Option<Vec<Permit>> {
-        Some(vec![self.0.acquire_by(self.1, place, deadline).await?])
+        let mut permits = Vec::with_capacity(self.limiters.len());
+        for limiter in self.limiters {
+            permits.push(limiter.acquire_by(self.weight, place, deadline).await?);
+        }
+        Some(permits)
     }
 
     fn settle(&self, permits: Vec<Permit>, _: StatusCode, _: &HeaderMap) {
@@ -125,32 +201,24 @@ impl Pacer for OneBucket<'_> {
         }
     }
 
+    fn read(&self, reply: &Reply, now: SystemTime) -> Refusal {
+        let mut refusal = Refusal::read(reply, now);
+        refusal.wait = refusal.retry_after.or_else(|| {
+            let doublings = || self.unexplained.fetch_add(1, Relaxed).min(MAX_DOUBLINGS);
+            (reply.status == StatusCode::TOO_MANY_REQUESTS)
+                .then(|| Duration::from_secs(1 << doublings()))
+        });
+        refusal
+    }
+
     fn throttle(&self, permits: Vec<Permit>, refusal: &Refusal, _: &HeaderMap) -> Option<Throttle> {
+        let queued = self.weight > 0 && !permits.is_empty();
         for permit in permits {
             permit.refused(refusal.pause());
         }
         Some(Throttle {
             bucket: None,
-            queued: self.1 > 0,
+            queued,
         })
-    }
-}
-
-/// The client's tokens, the schemes that a call uses, and the call's own headers.
-struct WithTokens<'a>(&'a Tokens, &'static [Scheme], &'a HeaderMap);
-
-impl Authorizer for WithTokens<'_> {
-    type Turn = ();
-
-    async fn turn(&self, _: Place, _: Instant) -> Option<()> {
-        Some(())
-    }
-
-    async fn sign(&self, (): &mut (), http: &mut reqwest::Request) -> Result<(), Error> {
-        self.0.attach(self.1, http)
-    }
-
-    fn secrets(&self) -> impl Iterator<Item = Cow<'_, str>> {
-        self.0.secrets(self.1, self.2)
     }
 }

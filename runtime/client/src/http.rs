@@ -20,7 +20,7 @@ use crate::{
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const TIMEOUT: Duration = Duration::from_secs(60);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(60);
 /// Below the time after which load balancers close idle connections, which would leave a write's outcome unknown.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(25);
 
@@ -34,6 +34,8 @@ pub struct HttpSettings {
     pub headers: HeaderMap,
     /// Whether each call must have a connection to itself, with a [`Pool::Reserved`] made ready for urgent ones.
     pub keeps_calls_apart: bool,
+    /// A host that the user trusts with credentials over plain HTTP.
+    pub plain_host: Option<String>,
     /// The user's changes, which come last.
     pub configure: Vec<Configure>,
 }
@@ -44,8 +46,21 @@ impl Default for HttpSettings {
             timeout: TIMEOUT,
             headers: HeaderMap::new(),
             keeps_calls_apart: false,
+            plain_host: None,
             configure: Vec::new(),
         }
+    }
+}
+
+impl HttpSettings {
+    /// Whether credentials may go to `base` unencrypted.
+    pub(crate) fn is_trusted(&self, base: &BaseUrl) -> bool {
+        base.is_loopback()
+            || (!base.is_tls()
+                && self
+                    .plain_host
+                    .as_ref()
+                    .is_some_and(|host| base.has_host(host)))
     }
 }
 
@@ -60,8 +75,8 @@ struct State {
 /// One runtime's connections. A connection moves only while the runtime that opened it runs, so none is shared.
 #[derive(Default)]
 struct Pools {
-    /// By [`Pool`], each made when first needed.
-    clients: [Option<reqwest::Client>; 3],
+    /// By [`Pool`] and then one for other origins, each made when first needed.
+    clients: [Option<reqwest::Client>; 4],
     /// The runtime, and a task on it that ends when it shuts down. Its connections end too, and the pools are free.
     user: Option<(runtime::Id, JoinHandle<()>)>,
 }
@@ -89,7 +104,12 @@ impl Http {
         })))
     }
 
-    fn client(&self, runtime: &Handle, pool: Pool) -> Result<reqwest::Client, Error> {
+    fn client(
+        &self,
+        runtime: &Handle,
+        pool: Pool,
+        url: &reqwest::Url,
+    ) -> Result<reqwest::Client, Error> {
         let State {
             settings,
             base,
@@ -105,10 +125,22 @@ impl Http {
             pools[index].user = Some((runtime.id(), runtime.spawn(std::future::pending())));
             index
         });
-        Ok(match &mut pools[index].clients[pool as usize] {
-            Some(client) => client.clone(),
-            unmade => unmade.insert(client(settings, base, pool)?).clone(),
-        })
+        let [own @ .., elsewhere] = &mut pools[index].clients;
+        let is_own = base.is_origin_of(url);
+        Ok(
+            match if is_own {
+                &mut own[pool as usize]
+            } else {
+                elsewhere
+            } {
+                Some(client) => client.clone(),
+                unmade if is_own => unmade.insert(client(settings, base, pool)?).clone(),
+                // The user's settings may hold credentials, as default headers or a certificate.
+                unmade => unmade
+                    .insert(client_with_tls(&HttpSettings::default(), base, pool, true)?)
+                    .clone(),
+            },
+        )
     }
 }
 
@@ -119,7 +151,7 @@ impl Transport for Http {
         pool: Pool,
     ) -> BoxFuture<Result<reqwest::Response, Error>> {
         let runtime = Handle::current();
-        let client = self.client(&runtime, pool);
+        let client = self.client(&runtime, pool, request.url());
         let may_have_idled = runtime.runtime_flavor() == RuntimeFlavor::CurrentThread;
         Box::pin(async move {
             if may_have_idled {
@@ -134,6 +166,15 @@ impl Transport for Http {
 }
 
 fn client(settings: &HttpSettings, base: &BaseUrl, pool: Pool) -> Result<reqwest::Client, Error> {
+    client_with_tls(settings, base, pool, base.is_tls())
+}
+
+fn client_with_tls(
+    settings: &HttpSettings,
+    base: &BaseUrl,
+    pool: Pool,
+    is_tls: bool,
+) -> Result<reqwest::Client, Error> {
     let mut builder = reqwest::Client::builder()
         .user_agent(concat!("nexusgen/", env!("CARGO_PKG_VERSION")))
         .default_headers(settings.headers.clone())
@@ -145,11 +186,11 @@ fn client(settings: &HttpSettings, base: &BaseUrl, pool: Pool) -> Result<reqwest
         // Even if another crate turns on HTTP/2, which would put every call on one connection and rule out an upgrade.
         builder = builder.http1_only();
     }
-    if base.is_loopback() {
-        // A proxy from the environment would carry plain-text credentials off this machine.
+    if settings.is_trusted(base) {
+        // A proxy from the environment would carry plain-text credentials to another host.
         builder = builder.no_proxy();
     }
-    builder = tls::prepare(builder, base.is_tls(), !settings.configure.is_empty())?;
+    builder = tls::prepare(builder, is_tls, !settings.configure.is_empty())?;
     builder = (settings.configure.iter()).fold(builder, |builder, configure| configure(builder));
     if pool == Pool::Fresh {
         builder = builder.pool_max_idle_per_host(0);

@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod attempt;
 mod base_url;
 #[cfg(feature = "formulas")]
 mod batches;
@@ -20,12 +21,17 @@ mod general;
 mod http;
 mod message;
 mod operation;
+#[cfg(feature = "limits")]
+pub mod plan;
 mod refusal;
 mod retry;
 mod seams;
+mod secrets;
 mod send_loop;
 mod sender;
 mod settings;
+#[cfg(feature = "streams")]
+mod streaming;
 mod task;
 mod token;
 mod transport;
@@ -36,7 +42,7 @@ pub use nexusgen_model as model;
 pub use self::{
     engine::Engine,
     message::{BoxFuture, Request},
-    operation::{Api, KeyPlace, Method, Scheme},
+    operation::{Api, KeyPlace, Scheme, Window},
     prelude::*,
 };
 
@@ -49,18 +55,24 @@ pub mod prelude {
 
     #[cfg(feature = "formulas")]
     pub use crate::batches::{cheapest_batches, send_in_batches};
+    #[cfg(feature = "events")]
+    pub use crate::call::Events;
     #[cfg(feature = "pages")]
     pub use crate::call::Items;
     #[cfg(feature = "multipart")]
     pub use crate::call::{File, Multipart};
     pub use crate::{
+        attempt::Attempt,
         builder::ClientBuilder,
         call::SecretJson,
         credentials::Credentials,
         error::{Error, ErrorKind, Outcome},
-        message::Response,
-        operation::{Bucket, Operation},
+        general::Signing,
+        message::{BoxError, Response},
+        operation::{Bucket, Method, Operation},
     };
+    #[cfg(feature = "streams")]
+    pub use crate::{call::BytesStream, streaming::Upload};
 }
 
 /// The send loop and its seams, for a crate that serves one API.

@@ -10,6 +10,9 @@ use crate::Operation;
 /// A future that can be spawned.
 pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send + 'static>>;
 
+/// Why a signer or a token provider failed.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
 /// One call, encoded but not yet signed.
 #[derive(Clone)]
 pub struct Request {
@@ -27,6 +30,15 @@ pub struct Request {
     pub weight: u32,
     /// Replaces the client's bound on waiting. Zero means now or never.
     pub max_wait: Option<Duration>,
+    /// Replaces the client's bound on one attempt.
+    pub timeout: Option<Duration>,
+    /// A URL that the server gave, in place of `path` and `query` and relative to them.
+    pub location: Option<String>,
+    /// Whether it carries no credential and none of the client's headers. Only then may it go to another origin.
+    pub is_anonymous: bool,
+    /// Its upload or download, if either is streamed.
+    #[cfg(feature = "streams")]
+    pub streaming: Option<std::sync::Arc<crate::streaming::Streaming>>,
 }
 
 impl Request {
@@ -40,6 +52,11 @@ impl Request {
             body: None,
             weight: operation.weight,
             max_wait: None,
+            timeout: None,
+            location: None,
+            is_anonymous: false,
+            #[cfg(feature = "streams")]
+            streaming: None,
         }
     }
 }

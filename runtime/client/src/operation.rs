@@ -1,6 +1,6 @@
 //! The constants that a generated client hands to the engine.
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
 /// One of the independent budgets that calls are charged to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,10 +15,23 @@ pub enum Bucket {
     Ip,
     /// Logging in, counted per address.
     Login,
+    /// One that `[limits]` names in the settings.
+    Named(&'static Window),
+}
+
+/// A budget over a period.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Window {
+    /// Its name in the settings.
+    pub name: &'static str,
+    /// The most weight in one period.
+    pub weight: u32,
+    /// The period.
+    pub per: Duration,
 }
 
 impl Bucket {
-    /// Every bucket.
+    /// Every bucket but the named ones.
     pub const ALL: [Self; 5] = [
         Self::Request,
         Self::Order,
@@ -27,7 +40,7 @@ impl Bucket {
         Self::Login,
     ];
 
-    /// The lower-case name.
+    /// Its name: in lower case, or as the settings have it.
     pub const fn as_str(self) -> &'static str {
         match self {
             Self::Request => "request",
@@ -35,6 +48,7 @@ impl Bucket {
             Self::Cancel => "cancel",
             Self::Ip => "ip",
             Self::Login => "login",
+            Self::Named(window) => window.name,
         }
     }
 }
@@ -64,6 +78,10 @@ pub enum Method {
     Patch,
     /// `TRACE`
     Trace,
+    /// `QUERY`
+    Query,
+    /// Any other, as it is sent.
+    Other(&'static str),
 }
 
 impl Method {
@@ -78,12 +96,14 @@ impl Method {
             Self::Head => "HEAD",
             Self::Patch => "PATCH",
             Self::Trace => "TRACE",
+            Self::Query => "QUERY",
+            Self::Other(name) => name,
         }
     }
 
     /// Whether it changes nothing at the server.
     pub const fn is_read(self) -> bool {
-        matches!(self, Self::Get | Self::Head | Self::Options)
+        matches!(self, Self::Get | Self::Head | Self::Options | Self::Query)
     }
 }
 
@@ -96,7 +116,7 @@ impl AsRef<str> for Method {
 /// A way to authenticate. The string in a variant is the scheme's name in the document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scheme {
-    /// A signature that the API's own [`Authorizer`](crate::send::Authorizer) makes.
+    /// A signature that the user's signer, or the API's own [`Authorizer`](crate::send::Authorizer), makes.
     Signed(&'static str),
     /// A bearer token, OAuth 2 and OpenID Connect included.
     Bearer(&'static str),

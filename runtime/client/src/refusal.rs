@@ -9,17 +9,17 @@ use bytes::Bytes;
 use reqwest::StatusCode;
 use serde_json::Value;
 
-use crate::Response;
+use crate::{Response, secrets::strike};
 
-/// The longest pause that a server can ask for.
-const MAX_RETRY_AFTER: Duration = Duration::from_secs(60);
+/// The longest pause that a server can ask for, unless a [`Pacer`](crate::send::Pacer) allows more.
+const MAX_PAUSE: Duration = Duration::from_secs(60);
+/// Keeps deadlines from overflowing.
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(365 * 24 * 3600);
 const MIN_RETRY_AFTER: Duration = Duration::from_secs(1);
 /// Servers commonly accept timestamps within 30 s; `Date` is rounded and a little old.
 const SUSPECT_SKEW: Duration = Duration::from_secs(25);
 /// How much of a server's text an error shows.
 const SHOWN_CHARS: usize = 300;
-/// Keys, tokens and signatures are at least this many hex digits; addresses and ids are fewer.
-const SECRET_HEX_DIGITS: usize = 64;
 
 /// The parts of an error reply that decide what happens next.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,7 +29,9 @@ pub struct Refusal {
     message: Option<String>,
     /// The server's name for the bucket that was empty.
     pub bucket: Option<String>,
+    /// What the server asked for, and how long the client will wait.
     pub(crate) retry_after: Option<Duration>,
+    pub(crate) wait: Option<Duration>,
 }
 
 impl Refusal {
@@ -49,19 +51,21 @@ impl Refusal {
             Some(_) => text(&["/message", "/error/message", "/detail"]),
             None => Some(String::from_utf8_lossy(&reply.body).trim().to_owned()),
         };
+        let retry_after = reply
+            .header("retry-after")
+            .and_then(|value| retry_after(value, now));
         Self {
             code: text(&["/code", "/error/code", "/error"]),
             message: message.filter(|message| !message.is_empty()),
             bucket: text(&["/bucket"]).or(reply.header("x-ratelimit-bucket").map(str::to_owned)),
-            retry_after: reply
-                .header("retry-after")
-                .and_then(|value| retry_after(value, now)),
+            retry_after,
+            wait: retry_after.map(|asked| asked.min(MAX_PAUSE)),
         }
     }
 
     /// How long to leave a bucket alone after a rate-limit 429.
     pub fn pause(&self) -> Duration {
-        self.retry_after.unwrap_or_default().max(MIN_RETRY_AFTER)
+        self.wait.unwrap_or_default().max(MIN_RETRY_AFTER)
     }
 
     /// One line for people. A server or proxy may echo what it was sent, so `secrets` are struck out.
@@ -75,17 +79,18 @@ impl Refusal {
             .into_iter()
             .flatten()
             .fold(String::new(), |said, part| said + ": " + part);
-        let said = secrets.fold(said, |said, secret| {
-            said.replace(secret.as_ref(), "[secret]")
-        });
         let mut line = reply.status.to_string();
         line.extend(
-            without_long_hex(&said)
+            strike(said, secrets)
+                .chars()
                 .map(|c| if c.is_control() { ' ' } else { c })
                 .take(SHOWN_CHARS),
         );
         if reply.status.is_redirection() {
-            line.push_str("; redirects are not followed, so check the base URL");
+            line.push_str("; such redirects are not followed, so check the base URL");
+        }
+        if let Some(asked) = self.retry_after.filter(|&asked| asked > MIN_RETRY_AFTER) {
+            let _ = write!(line, "; retry after {} s", asked.as_secs_f64().ceil());
         }
         if let Some((skew, direction)) = clock_skew(reply, now) {
             let _ = write!(
@@ -120,19 +125,6 @@ fn clock_skew(reply: &Response<Bytes>, now: SystemTime) -> Option<(Duration, &'s
         Err(behind) => (behind.duration(), "behind"),
     };
     (skew.0 >= SUSPECT_SKEW).then_some(skew)
-}
-
-fn without_long_hex(text: &str) -> impl Iterator<Item = char> {
-    text.split_inclusive(|c: char| !c.is_ascii_hexdigit())
-        .flat_map(|piece| {
-            let rest = piece.trim_start_matches(|c: char| c.is_ascii_hexdigit());
-            let (mark, kept) = if piece.len() - rest.len() >= SECRET_HEX_DIGITS {
-                ("[secret]", rest)
-            } else {
-                ("", piece)
-            };
-            mark.chars().chain(kept.chars())
-        })
 }
 
 #[cfg(test)]

@@ -1,12 +1,17 @@
 //! What an API supplies to the send loop.
 
-use std::{borrow::Cow, fmt::Debug, sync::Arc, time::Duration};
+use std::{
+    borrow::Cow,
+    fmt::Debug,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use nexusgen_limit::{Permit, Place, Snapshot};
 use reqwest::{StatusCode, header::HeaderMap};
 use tokio::time::Instant;
 
-use crate::{Bucket, Error, Request, refusal::Refusal, task::Started};
+use crate::{Bucket, Error, Request, call::Reply, refusal::Refusal, task::Started};
 
 /// Finds one call its budget, and reads limits from its replies.
 pub trait Pacer: Sync {
@@ -19,6 +24,11 @@ pub trait Pacer: Sync {
 
     /// The server answered with anything but a 429.
     fn settle(&self, permits: Vec<Permit>, status: StatusCode, headers: &HeaderMap);
+
+    /// Reads an answer outside 2xx, and with it how long to leave the server alone.
+    fn read(&self, reply: &Reply, now: SystemTime) -> Refusal {
+        Refusal::read(reply, now)
+    }
 
     /// The server answered 429. `None` means that this is a cap, which waiting will not refill.
     fn throttle(

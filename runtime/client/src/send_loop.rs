@@ -1,6 +1,6 @@
 //! The one path of every call: wait for budget, take the signer's turn, sign, send, settle, classify, retry.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{borrow::Cow, pin::pin, sync::Arc, time::Duration};
 
 use futures_util::future::{Either, select};
 use nexusgen_limit::{Permit, Place};
@@ -9,9 +9,9 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::{
     Error, ErrorKind, Outcome, Request,
+    attempt::Report,
     call::Reply,
     departure::Departure,
-    refusal::Refusal,
     retry::{Failure, Retries, jitter},
     seams::{Authorizer, Pacer, Rejection},
     sender::Sender,
@@ -107,15 +107,30 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
         }
     }
 
-    /// Signs and sends once, settles the budget, and says what became of the call.
+    /// Makes the attempt that was admitted, and tells the user's `on_attempt` of it.
     pub async fn attempt(&self, admitted: Admitted<A::Turn>) -> Attempted {
+        let (number, began) = (self.departure.begin_attempt(), Instant::now());
+        let waited = began - self.departure.made_at();
+        tracing::Span::current().record("wait_ms", waited.as_secs_f64() * 1e3);
+        let mut report = (!self.sender.observers.is_empty()).then(|| Report {
+            call: self,
+            number,
+            began,
+            attempted: None,
+        });
+        let attempted = self.sign_and_send(admitted).await;
+        if let Some(report) = &mut report {
+            report.attempted = Some(attempted.clone());
+        }
+        attempted
+    }
+
+    /// Signs and sends once, settles the budget, and says what became of the call.
+    async fn sign_and_send(&self, admitted: Admitted<A::Turn>) -> Attempted {
         let Admitted {
             mut permits,
             mut turn,
         } = admitted;
-        let waited = Instant::now() - self.departure.made_at();
-        tracing::Span::current().record("wait_ms", waited.as_secs_f64() * 1e3);
-
         let exchange = async {
             // Asked before signing too, to spare the signer.
             self.departure.check().map_err(local)?;
@@ -123,7 +138,7 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
             (self.authorizer.sign(&mut turn, &mut http).await).map_err(local)?;
             *http.body_mut() = self.departure.body(self.request).map_err(local)?;
             permits.iter_mut().for_each(Permit::sent);
-            let answer = self.sender.send_once(http, self.pool).await;
+            let answer = self.sender.send(self.request, http, self.pool).await;
             answer.map_err(|error| self.no_answer(error))
         };
         let http = match self.unless_late(exchange).await {
@@ -148,7 +163,7 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
         if status != StatusCode::TOO_MANY_REQUESTS {
             (self.pacer).settle(std::mem::take(&mut permits), status, http.headers());
         }
-        match self.sender.read(http).await {
+        match self.sender.receive(self.request, http).await {
             (reply, _) if !status.is_success() => Err(self.classify(reply, permits, rejection)),
             (reply, None) => Ok(reply),
             (reply, Some(unread)) if unread.kind() == ErrorKind::Transport => {
@@ -191,7 +206,7 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
         rejection: Option<Rejection>,
     ) -> (Error, Failure) {
         let now = self.sender.clock()();
-        let refusal = Refusal::read(&reply, now);
+        let refusal = self.pacer.read(&reply, now);
         let throttle = (reply.status == StatusCode::TOO_MANY_REQUESTS)
             .then(|| self.pacer.throttle(permits, &refusal, &reply.headers))
             .flatten();
@@ -206,7 +221,7 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
             (_, Some(Rejection::SignAgain)) => (ErrorKind::Status, Failure::SendAgain),
             _ => (
                 ErrorKind::Status,
-                Failure::of_status(reply.status, refusal.retry_after),
+                Failure::of_status(reply.status, refusal.wait),
             ),
         };
         // A gateway's 5xx or timeout says nothing of what the server behind it did, and a 303 follows a write that worked.
@@ -217,7 +232,7 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
             }
             status => status.is_client_error() || status.is_redirection(),
         };
-        let mut said = refusal.describe(&reply, self.authorizer.secrets(), now);
+        let mut said = refusal.describe(&reply, self.secrets(), now);
         match rejection {
             Some(Rejection::Final {
                 signer: Some(signer),
@@ -230,9 +245,17 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
                 true => Outcome::Refused,
                 false => Outcome::Unknown,
             })
-            .with_bucket(throttle.and_then(|throttle| throttle.bucket))
+            .with_limit(
+                throttle.and_then(|throttle| throttle.bucket),
+                refusal.retry_after,
+            )
             .with_reply(reply, refusal.code);
         (error, failure)
+    }
+
+    /// What the call sends that no error or report may show.
+    pub(crate) fn secrets(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        (self.authorizer.secrets()).chain(self.sender.secret_headers(self.request).map(Cow::from))
     }
 }
 

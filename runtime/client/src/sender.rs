@@ -3,13 +3,15 @@
 use std::{fmt, mem, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use reqwest::header::{CONTENT_LENGTH, HeaderValue};
+use reqwest::header::{CONTENT_LENGTH, HeaderMap, HeaderValue};
 
 use crate::{
     BoxFuture, Error, ErrorKind, Method, Outcome, Request, Response,
     base_url::BaseUrl,
-    departure::{Departure, Guard},
+    departure::{Departure, FOREVER, Guard},
     http,
+    secrets::SecretNames,
+    settings::Observer,
     transport::{Clock, Pool, Transport},
 };
 
@@ -22,6 +24,9 @@ pub struct Sender {
     pub(crate) is_private: bool,
     pub(crate) max_reply_bytes: usize,
     pub(crate) max_wait: Option<Duration>,
+    pub(crate) headers: HeaderMap,
+    pub(crate) observers: Vec<Observer>,
+    pub(crate) secret_names: SecretNames,
 }
 
 impl Sender {
@@ -61,6 +66,63 @@ impl Sender {
         self.transport.send(http, pool)
     }
 
+    /// Sends one attempt of `request`.
+    #[cfg_attr(not(feature = "streams"), allow(unused_variables))]
+    pub(crate) fn send(
+        &self,
+        request: &Request,
+        http: reqwest::Request,
+        pool: Pool,
+    ) -> BoxFuture<Result<reqwest::Response, Error>> {
+        #[cfg(feature = "streams")]
+        if let Some(streaming) = &request.streaming {
+            return streaming.send(self, http, pool);
+        }
+        self.send_once(http, pool)
+    }
+
+    /// Reads the answer to `request`, unless its caller will.
+    #[cfg_attr(not(feature = "streams"), allow(unused_variables))]
+    pub(crate) async fn receive(
+        &self,
+        request: &Request,
+        http: reqwest::Response,
+    ) -> (Response<Bytes>, Option<Error>) {
+        #[cfg(feature = "streams")]
+        if let Some(streaming) = &request.streaming {
+            return Box::pin(streaming.receive(self, http)).await;
+        }
+        self.read(http).await
+    }
+
+    /// Where `request` goes.
+    pub(crate) fn url(&self, request: &Request) -> Result<reqwest::Url, Error> {
+        let own = self.base.join(&request.path, &request.query)?;
+        let Some(location) = &request.location else {
+            return Ok(own);
+        };
+        let url = own
+            .join(location)
+            .ok()
+            .filter(|url| request.is_anonymous || self.base.is_origin_of(url));
+        url.ok_or_else(|| {
+            Error::new(
+                ErrorKind::Invalid,
+                "the server's link does not lead to the base URL's origin",
+            )
+        })
+    }
+
+    /// The credentials among the headers that the user has set.
+    pub(crate) fn secret_headers<'a>(
+        &'a self,
+        request: &'a Request,
+    ) -> impl Iterator<Item = &'a str> {
+        (self.headers.iter().chain(&request.headers))
+            .filter(|(name, _)| self.secret_names.has(name.as_str()))
+            .filter_map(|(_, value)| value.to_str().ok()?.split_whitespace().last())
+    }
+
     /// `request` with everything but its credentials and its body.
     pub(crate) fn unsigned(&self, request: &Request) -> Result<reqwest::Request, Error> {
         let method = match request.operation.method {
@@ -72,14 +134,19 @@ impl Sender {
             Method::Head => reqwest::Method::HEAD,
             Method::Patch => reqwest::Method::PATCH,
             Method::Trace => reqwest::Method::TRACE,
+            other => (other.as_str().parse())
+                .map_err(|_| Error::new(ErrorKind::Invalid, "HTTP allows no such method"))?,
         };
-        let url = self.base.join(&request.path, &request.query)?;
-        let mut http = reqwest::Request::new(method, url);
+        let mut http = reqwest::Request::new(method, self.url(request)?);
+        *http.timeout_mut() = request.timeout.map(|timeout| timeout.min(FOREVER));
         // Room for credentials and defaults, so that the map never grows.
         let headers = http.headers_mut();
         headers.reserve(request.headers.len() + 8);
         for (name, value) in &request.headers {
             headers.append(name, value.clone());
+        }
+        for (name, value) in self.headers.iter().filter(|_| !request.is_anonymous) {
+            headers.entry(name).or_insert_with(|| value.clone());
         }
         // Gateways refuse these without a length.
         if request.body.as_ref().is_none_or(Bytes::is_empty)

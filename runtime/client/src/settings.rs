@@ -3,14 +3,19 @@
 use std::time::Duration;
 
 use crate::{
-    Bucket, Error, ErrorKind,
+    Attempt, Bucket, Error, ErrorKind, HeaderMap,
     base_url::BaseUrl,
+    call::insert_header,
     http::{Http, HttpSettings},
+    secrets::SecretNames,
     sender::Sender,
     transport::Transport,
 };
 
 const MAX_REPLY_BYTES: usize = 64 << 20;
+
+/// What `on_attempt` takes.
+pub type Observer = Box<dyn Fn(&Attempt) + Send + Sync>;
 
 /// What [`builder_methods`](crate::builder_methods) fills in.
 pub struct Settings {
@@ -28,6 +33,12 @@ pub struct Settings {
     pub max_wait: Option<Duration>,
     /// The largest reply that is read.
     pub max_reply_bytes: usize,
+    /// The user's headers for every call.
+    pub headers: Vec<(String, String)>,
+    /// Who is told of each attempt.
+    pub observers: Vec<Observer>,
+    /// What they are not shown.
+    pub secret_names: SecretNames,
 }
 
 impl Settings {
@@ -41,6 +52,9 @@ impl Settings {
             max_in_flight: None,
             max_wait: None,
             max_reply_bytes: MAX_REPLY_BYTES,
+            headers: Vec::new(),
+            observers: Vec::new(),
+            secret_names: SecretNames::default(),
         }
     }
 
@@ -57,16 +71,32 @@ impl Settings {
             return Err(Error::new(ErrorKind::Invalid, why));
         }
         let base = BaseUrl::parse(&self.base_url)?;
-        Ok(Sender {
+        let mut headers = HeaderMap::new();
+        for (name, value) in &self.headers {
+            insert_header(&mut headers, name, value).map_err(|why| {
+                Error::new(
+                    ErrorKind::Invalid,
+                    format_args!("the header {name:?} {why}"),
+                )
+            })?;
+        }
+        let sender = Sender {
+            is_private: base.is_tls() || self.http.is_trusted(&base),
             transport: match self.transport {
                 Some(transport) => transport,
                 None => Box::new(Http::new(self.http, &base)?),
             },
-            is_private: base.is_tls() || base.is_loopback(),
             base,
             max_reply_bytes: self.max_reply_bytes,
             max_wait: self.max_wait,
-        })
+            headers,
+            observers: self.observers,
+            secret_names: self.secret_names,
+        };
+        if (sender.headers.keys()).any(|name| sender.secret_names.has(name.as_str())) {
+            sender.require_privacy(ErrorKind::Credentials)?;
+        }
+        Ok(sender)
     }
 }
 
@@ -90,8 +120,8 @@ macro_rules! builder_methods {
         }
 
         /// Spends at most this much weight a second from `bucket`, even where the server allows more.
-        pub fn limit(mut self, bucket: $crate::Bucket, per_second: u32) -> Self {
-            self.settings.limits.push((bucket, per_second));
+        pub fn limit(mut self, bucket: impl Into<$crate::Bucket>, per_second: u32) -> Self {
+            self.settings.limits.push((bucket.into(), per_second));
             self
         }
 
@@ -107,7 +137,28 @@ macro_rules! builder_methods {
             self
         }
 
-        /// Changes HTTP settings such as proxy, timeouts and roots. Redirects and reqwest's own retries stay off.
+        /// Sends this header with every call that does not set it itself.
+        pub fn header(mut self, name: &str, value: &str) -> Self {
+            self.settings.headers.push((name.into(), value.into()));
+            self
+        }
+
+        /// Calls `observer` as each attempt ends. It runs on the call's task, so it should not block.
+        pub fn on_attempt(
+            mut self,
+            observer: impl Fn(&$crate::Attempt) + Send + Sync + 'static,
+        ) -> Self {
+            self.settings.observers.push(Box::new(observer));
+            self
+        }
+
+        /// Strikes the values of properties, parameters and headers with this name out of what `on_attempt` sees.
+        pub fn secret_name(mut self, name: &str) -> Self {
+            self.settings.secret_names.0.push(name.into());
+            self
+        }
+
+        /// Changes HTTP settings such as proxy, timeouts and roots. reqwest's own redirects and retries stay off.
         pub fn http(
             mut self,
             configure: impl Fn($crate::reqwest::ClientBuilder) -> $crate::reqwest::ClientBuilder

@@ -36,6 +36,9 @@ pub async fn run(request: Request, start: impl FnOnce(Request) -> Started) -> Re
         weight = request.weight,
         bucket = operation.bucket.as_str(),
         wait_ms = Empty,
+        attempts = Empty,
+        status = Empty,
+        outcome = Empty,
     );
     let result = drive(start(request), span).await.unwrap_or_else(|| {
         let error = Error::new(ErrorKind::Transport, "the tokio runtime shut down");
@@ -50,6 +53,9 @@ async fn drive(started: Started, span: Span) -> Option<Result<Reply, Error>> {
         mut work,
         departure,
     } = started;
+    if !span.is_disabled() {
+        work = Box::pin(recorded(work, departure.clone(), span.clone()));
+    }
     let first_poll = || work.as_mut().poll(&mut Context::from_waker(Waker::noop()));
     if let Poll::Ready(output) = span.in_scope(first_poll) {
         return Some(output);
@@ -71,6 +77,19 @@ async fn drive(started: Started, span: Span) -> Option<Result<Reply, Error>> {
         Ok(output) => output,
         Err(stopped) => std::panic::resume_unwind(stopped.try_into_panic().ok()?),
     }
+}
+
+/// Says on `span` how the call ended.
+async fn recorded(work: Work, departure: Arc<Departure>, span: Span) -> Result<Reply, Error> {
+    let result = work.await;
+    let (status, outcome) = match &result {
+        Ok(reply) => (Some(reply.status), Outcome::Accepted),
+        Err(error) => (error.status(), error.outcome()),
+    };
+    span.record("attempts", departure.attempts());
+    span.record("status", status.map(|status| status.as_u16()));
+    span.record("outcome", tracing::field::display(outcome));
+    result
 }
 
 struct Running {

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::header::{AUTHORIZATION, COOKIE, HeaderName, HeaderValue};
+use reqwest::{
+    Url,
+    header::{AUTHORIZATION, COOKIE, HeaderName, HeaderValue},
+};
 use zeroize::Zeroizing;
 
 use crate::{Error, ErrorKind, KeyPlace, Scheme};
@@ -84,13 +87,7 @@ impl Token {
                 name,
                 ..
             } => {
-                let [name, text] = [name, text].map(|part| utf8_percent_encode(part, RESERVED));
-                let others = http
-                    .url()
-                    .query()
-                    .map_or(String::new(), |query| format!("{query}&"));
-                http.url_mut()
-                    .set_query(Some(&format!("{others}{name}={text}")));
+                set_query(http.url_mut(), name, text);
                 return Ok(());
             }
             Scheme::ApiKey {
@@ -131,6 +128,25 @@ impl Token {
         http.headers_mut().insert(name, value);
         Ok(())
     }
+}
+
+/// Puts a parameter last in the query, in place of any of that name.
+pub(crate) fn set_query(url: &mut Url, name: &str, value: &str) {
+    retain_query(url, |other, _| other != name);
+    let [name, value] = [name, value].map(|part| utf8_percent_encode(part, RESERVED));
+    let others = url
+        .query()
+        .map_or(String::new(), |query| format!("{query}&"));
+    url.set_query(Some(&format!("{others}{name}={value}")));
+}
+
+/// Keeps the parameters whose name and value pass `test`, written as they were.
+pub(crate) fn retain_query(url: &mut Url, test: impl Fn(&str, &str) -> bool) {
+    let is_kept = |pair: &&str| {
+        form_urlencoded::parse(pair.as_bytes()).any(|(name, value)| test(&name, &value))
+    };
+    let kept = Vec::from_iter(url.query().unwrap_or_default().split('&').filter(is_kept)).join("&");
+    url.set_query(Some(&*kept).filter(|kept| !kept.is_empty()));
 }
 
 pub(crate) fn credential_error(why: impl std::fmt::Display) -> Error {

@@ -3,13 +3,14 @@
 mod holds;
 mod meter;
 mod share;
+mod window;
 
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 pub use self::holds::STALL;
-use self::{holds::Holds, meter::Meter, share::Share};
+use self::{holds::Holds, meter::Meter, share::Share, window::Window};
 use crate::{
     InFlight, Quota, Rank, Reading, Snapshot,
     queue::{Backlog, Resource},
@@ -71,6 +72,7 @@ struct Unconfirmed {
 pub(crate) struct Budget {
     /// `None` while no limit is known.
     meter: Option<Meter>,
+    window: Option<Window>,
     limit_changed_at: Option<Instant>,
     unconfirmed: Option<Unconfirmed>,
     share: Option<Share>,
@@ -89,6 +91,7 @@ impl Budget {
     pub fn new(quota: Quota, now: Instant) -> Self {
         let mut budget = Self {
             meter: None,
+            window: None,
             limit_changed_at: None,
             unconfirmed: None,
             share: None,
@@ -106,6 +109,7 @@ impl Budget {
             Quota::Unknown => {}
             Quota::TokenBucket(limit) => budget.set_bucket(full(limit)),
             Quota::Rate(limit) => budget.meter = full(limit),
+            Quota::Window { weight, per } => budget.window = Some(Window::new(weight, per)),
         }
         budget
     }
@@ -193,6 +197,10 @@ impl Budget {
         let same_burst = self.is_paused(now);
         self.paused_until = self.paused_until.max(now + pause);
         let charge = self.holds.charge(weight);
+        if let Some(window) = &mut self.window {
+            // Servers count the calls that they refuse too.
+            window.debit(charge, now);
+        }
         if let Some(meter) = &mut self.meter {
             meter.lower_to(0, now);
             let rate = (self.share.as_ref()).map_or(meter.rate(), |share| share.pace().rate());
@@ -209,6 +217,9 @@ impl Budget {
         self.settled += u64::from(weight);
         if let Some(meter) = &mut self.meter {
             meter.debit(charge, now);
+        }
+        if let Some(window) = &mut self.window {
+            window.debit(charge, now);
         }
         charge
     }
@@ -229,7 +240,13 @@ impl Budget {
         };
         let own = (self.meter.as_ref()).map(|meter| time_to(meter, self.holds.held() + queued));
         let shared = (self.share.as_ref()).map(|share| time_to(share.pace(), queued));
+        let needed = self.holds.held() + queued + u64::from(weight);
         own.max(shared)
+            .max(
+                self.window
+                    .as_ref()
+                    .map(|window| window.time_to(needed, now)),
+            )
             .unwrap_or_default()
             .max(self.paused_until.saturating_duration_since(now))
     }
@@ -241,9 +258,12 @@ impl Budget {
             true => 0,
             false => self.spare(now).min(shared).max(0) as u32,
         };
+        let limit = self
+            .limit()
+            .or(self.window.as_ref().map(|window| window.budget));
         Snapshot {
-            limit: self.limit(),
-            available: self.meter.map(|_| available),
+            limit,
+            available: limit.map(|_| available),
             waiting: backlog.calls,
             in_flight: self.holds.in_flight(),
             weight_sent: self.debited,
@@ -257,7 +277,9 @@ impl Budget {
 
     /// The least that the server's bucket can hold, if nobody else spends from it.
     fn spare(&self, now: Instant) -> i64 {
-        (self.meter).map_or(0, |meter| meter.tokens(now) - self.holds.held() as i64)
+        let tokens = self.meter.map(|meter| meter.tokens(now));
+        (tokens.or(self.window.as_ref().map(Window::free)))
+            .map_or(0, |free| free - self.holds.held() as i64)
     }
 
     /// The server charges a call at most one second of tokens, so the cap on charges follows the limit.
@@ -269,6 +291,9 @@ impl Budget {
     fn advance(&mut self, now: Instant) {
         while let Some((weight, at)) = self.holds.next_debit(now) {
             self.debit(weight, at);
+        }
+        if let Some(window) = &mut self.window {
+            window.advance(now);
         }
         if let Some(meter) = &mut self.meter
             && let Some(share) = self.share.take_if(|share| share.is_over(meter.rate(), now))

@@ -10,6 +10,14 @@ pub enum Quota {
     TokenBucket(u32),
     /// A limit of your own, per second. A heavier call is charged in full, and the next waits until that is repaid.
     Rate(u32),
+    /// At most `weight` in any window of the length `per`, which is also the limit that a snapshot gives. A call is
+    /// charged in full, from when it leaves until `per` after its answer. One that is heavier than `weight` never goes.
+    Window {
+        /// The budget.
+        weight: u32,
+        /// The period.
+        per: std::time::Duration,
+    },
 }
 
 /// How many calls of one [`Rank`](crate::Rank) may await their answers.

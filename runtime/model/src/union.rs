@@ -114,17 +114,18 @@ pub fn read_union<'de, D: Deserializer<'de>, T>(
 }
 
 fn choose<T>(json: &str, tag: &[Tag<T>], branches: &[Branch<T>]) -> Result<T, String> {
-    if let [(name, unknown)] = tag
-        && let Some(value) = property(json, name)
-    {
-        let value = raw::unquoted(value.get());
-        return match branches.iter().find(|(_, tags, _)| tags.contains(&&*value)) {
-            Some((_, _, read)) => read(json),
-            None => {
-                fit::note(Misfit::Contradicted);
-                read_branch::<AsIs, _>(json).map(unknown)
-            }
-        };
+    if let [(name, unknown)] = tag {
+        let value = property(json, name).map(|value| raw::unquoted(value.get()));
+        let chosen = (value.as_deref())
+            .and_then(|value| branches.iter().find(|(_, tags, _)| tags.contains(&value)));
+        // The branch that no value chooses is the default.
+        let default = || branches.iter().find(|(_, tags, _)| tags.is_empty());
+        if let Some((_, _, read)) = chosen.or_else(default) {
+            return read(json);
+        } else if value.is_some() {
+            fit::note(Misfit::Contradicted);
+            return read_branch::<AsIs, _>(json).map(unknown);
+        }
     }
     let (mut best, mut reasons) = (None::<(T, Tally)>, Vec::new());
     for (name, _, read) in branches {

@@ -108,7 +108,7 @@ impl Cost {
             (Bucket::Order, _) => &[Order],
             (Bucket::Cancel, _) => &[Cancel],
             (Bucket::Request, Payer::Key) => &[Key, Owner],
-            (Bucket::Request, _) => &[Owner],
+            (Bucket::Request | Bucket::Named(_), _) => &[Owner],
             (Bucket::Ip, Payer::Anonymous) => &[Ip],
             // Which bucket a signed call to a public route draws on is not published, so it pays both.
             (Bucket::Ip, Payer::Key) => &[Ip, Key, Owner],

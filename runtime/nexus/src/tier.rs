@@ -80,8 +80,15 @@ impl Tier {
             else {
                 return false;
             };
-            used[bucket as usize] += rate;
-            if used[bucket as usize] > limit as u128 * SCALE {
+            let used = &mut used[match bucket {
+                Bucket::Request | Bucket::Named(_) => 0,
+                Bucket::Order => 1,
+                Bucket::Cancel => 2,
+                Bucket::Ip => 3,
+                Bucket::Login => 4,
+            }];
+            *used += rate;
+            if *used > limit as u128 * SCALE {
                 return false;
             }
             plan = rest;

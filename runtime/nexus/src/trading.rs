@@ -83,7 +83,8 @@ impl Trading {
         let mut call = (self.gateway).prepare(&order.request, order.ticket, departure)?;
         call.authorizer.signed = Some(&order.signed);
         let is_resent = || self.cancel_alls.in_doubt.has(&order.request);
-        let batcher = (self.batcher.as_ref()).filter(|it| it.takes(&call) && !is_resent());
+        let batcher = (self.batcher.as_ref())
+            .filter(|it| order.request.timeout.is_none() && it.takes(&call) && !is_resent());
         let sending = pin!(match batcher {
             Some(batcher) => Either::Left(batcher.send(&call, order)),
             None => Either::Right(call.send()),

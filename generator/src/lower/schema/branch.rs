@@ -17,7 +17,7 @@ pub(super) struct Branch<'a> {
     pub ty: Option<Type>,
 }
 
-/// A property, and for each branch the values of it that choose that branch and no other.
+/// A property, and for each branch the values of it that choose that branch and no other. The default branch has none.
 pub(super) struct Tagging {
     pub property: String,
     pub values: Vec<Vec<String>>,

@@ -59,8 +59,13 @@ impl<'a> Schemas<'a> {
         {
             *uses.entry(value).or_default() += 1;
         }
+        let default = self.default_branch(holders, branches);
         let (mut values, mut taken) = (Vec::new(), HashSet::new());
         for (Branch { own, whole, .. }, constants) in branches.iter().zip(&constants) {
+            if default == Some(values.len()) {
+                values.push(Vec::new());
+                continue;
+            }
             let mapped = own
                 .references
                 .iter()
@@ -89,6 +94,26 @@ impl<'a> Schemas<'a> {
             values.push(tags);
         }
         Some(Tagging { property, values })
+    }
+
+    /// The branch that `defaultMapping` names.
+    fn default_branch(
+        &mut self,
+        holders: &[&Schema<'a>],
+        branches: &[Branch<'a>],
+    ) -> Option<usize> {
+        let entry = (holders.iter())
+            .find_map(|holder| holder.node.get("discriminator")?.get("defaultMapping"))?;
+        let target = self.mapped(&entry).map(|target| self.identity(&target))?;
+        let is_it = |branch: &Branch<'a>| {
+            (branch.own.references.iter()).any(|it| self.identity(it) == target)
+        };
+        let index = branches.iter().position(is_it);
+        if index.is_none() {
+            let message = "this schema is no branch of the union, so other values of the tag are kept as JSON";
+            (self.diagnostics).warning(&entry.location, message, "list it under `oneOf`");
+        }
+        index
     }
 
     /// The tags of branches that all have or inherit a discriminator for the same property.
@@ -268,30 +293,29 @@ impl<'a> Schemas<'a> {
             .node
             .get("discriminator")
             .and_then(|discriminator| discriminator.get("mapping"));
-        let named = self
-            .source
-            .root()
-            .get("components")
-            .and_then(|components| components.get("schemas"));
         let mut mapping = Vec::new();
         for (value, entry) in entries.iter().flat_map(Node::entries) {
             if !self.spend(1 + value.len() / BYTES_PER_STEP, &entry.location) {
                 break;
             }
-            let by_name = named
-                .as_ref()
-                .zip(entry.value.as_str())
-                .and_then(|(named, name)| named.get(name));
-            match by_name.or_else(|| self.source.find(&entry)) {
-                Some(target) => mapping.push((value, target)),
-                None => self.diagnostics.warning(
-                    &entry.location,
-                    format!("ignored: {} names no schema", entry.value),
-                    "give the name of a schema or a reference to one",
-                ),
-            }
+            mapping.extend(self.mapped(&entry).map(|target| (value, target)));
         }
         mapping
+    }
+
+    /// The schema that an entry of a discriminator names.
+    fn mapped(&mut self, entry: &Node<'a>) -> Option<Node<'a>> {
+        let by_name =
+            || (self.source.root().get("components")?.get("schemas")?).get(entry.value.as_str()?);
+        let target = by_name().or_else(|| self.source.find(entry));
+        if target.is_none() {
+            self.diagnostics.warning(
+                &entry.location,
+                format!("ignored: {} names no schema", entry.value),
+                "give the name of a schema or a reference to one",
+            );
+        }
+        target
     }
 }
 

@@ -99,7 +99,7 @@ impl<'a> Schemas<'a> {
             ) {
                 break;
             }
-            let Some(Tagging { property, .. }) = tagging else {
+            let Some(Tagging { property, .. }) = tagging.filter(|_| !tags.is_empty()) else {
                 variants.push(Variant {
                     docs: self.docs(own),
                     ..variant

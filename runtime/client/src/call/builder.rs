@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use reqwest::header::{self, HeaderName, HeaderValue};
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use serde::Serialize;
 
 use super::finite::to_json;
@@ -16,7 +16,7 @@ use crate::{BoxFuture, Bytes, Engine, Error, Operation, Request};
 #[must_use]
 pub struct Call {
     engine: Engine,
-    request: Request,
+    pub(crate) request: Request,
     parameters: Vec<Parameter>,
     /// Kept apart from the headers, where a `content-type` of the caller's wins.
     media_type: Option<HeaderValue>,
@@ -84,6 +84,15 @@ impl Call {
     pub fn fixed_query(mut self, text: &str) -> Self {
         append(&mut self.request.query, "&", text);
         self
+    }
+
+    /// Adds a query parameter that the document lacks.
+    pub fn extra_query(self, name: &str, value: &(impl Serialize + ?Sized)) -> Self {
+        self.parameter(name, to_json(value), &|call, json| {
+            let text = style::expand(name, Style::FormExploded, Escape::All, json)?;
+            append(&mut call.request.query, "&", &text);
+            Ok(())
+        })
     }
 
     /// Sets a cookie parameter.
@@ -191,6 +200,12 @@ impl Call {
         self
     }
 
+    /// Bounds each attempt.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.request.timeout = Some(limit);
+        self
+    }
+
     /// How long the call would wait for budget now.
     pub fn expected_wait(&self) -> Duration {
         self.engine.expected_wait(&self.request)
@@ -199,16 +214,6 @@ impl Call {
     /// Sends the call when the result is awaited, and decodes a 2xx reply with `decode`.
     pub fn send<T>(self, decode: fn(&Reply) -> Result<T, Undecodable>) -> Pending<T> {
         Pending::new(self.request.operation, self.execute(), decode)
-    }
-
-    /// Walks every page, passing the reply header `next` back as the query parameter `cursor`.
-    #[cfg(feature = "pages")]
-    pub fn items<T: serde::de::DeserializeOwned>(
-        self,
-        cursor: &'static str,
-        next: &'static str,
-    ) -> super::Items<T> {
-        super::Items::new(self, cursor, next, super::json)
     }
 
     /// The operation that is called.
@@ -281,17 +286,7 @@ impl Call {
     }
 
     fn set_header(&mut self, name: &str, value: &str) -> Result<(), String> {
-        let name = HeaderName::try_from(name).map_err(|_| "is not a valid header name")?;
-        if name == header::CONTENT_LENGTH || name == header::TRANSFER_ENCODING {
-            return Err("follows from the body and cannot be set".into());
-        }
-        let mut value = HeaderValue::try_from(value)
-            .map_err(|_| "holds a line break or another character that a header cannot carry")?;
-        // Any header may be a credential, and this keeps it out of `Debug` output.
-        value.set_sensitive(true);
-        let inserted = self.request.headers.try_insert(name, value);
-        inserted.map_err(|_| "is one header too many")?;
-        Ok(())
+        insert_header(&mut self.request.headers, name, value)
     }
 
     fn refuse(mut self, what: &str, why: impl fmt::Display) -> Self {
@@ -309,6 +304,25 @@ impl fmt::Debug for Call {
             .field("weight", &self.request.weight)
             .finish_non_exhaustive()
     }
+}
+
+/// Sets a header from text, or says what is wrong with it.
+pub(crate) fn insert_header(
+    headers: &mut HeaderMap,
+    name: &str,
+    value: &str,
+) -> Result<(), String> {
+    let name = HeaderName::try_from(name).map_err(|_| "is not a valid header name")?;
+    if name == header::CONTENT_LENGTH || name == header::TRANSFER_ENCODING {
+        return Err("follows from the body and cannot be set".into());
+    }
+    let mut value = HeaderValue::try_from(value)
+        .map_err(|_| "holds a line break or another character that a header cannot carry")?;
+    // Any header may be a credential, and this keeps it out of `Debug` output.
+    value.set_sensitive(true);
+    let inserted = headers.try_insert(name, value);
+    inserted.map_err(|_| "is one header too many")?;
+    Ok(())
 }
 
 /// Borrows a list of `String`s or `&str`s as one type that serializes.

@@ -1,61 +1,74 @@
-//! Cursor pagination.
+//! Walks the pages of an operation.
 
 use std::collections::HashSet;
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use futures_core::stream::{FusedStream, Stream};
+use serde::de::DeserializeOwned;
 
-use super::{Call, Pending, Reply, Style, Undecodable};
-use crate::{Error, ErrorKind, Outcome, Response};
+use super::{Call, Next, Paging, Reply, Style, Undecodable};
+use crate::{BoxFuture, Error};
 
-/// The items of every page of a cursor operation, as a `Stream`.
+type Read<T> = for<'a> fn(&Paging, &'a Reply) -> Result<(Vec<T>, &'a str), Undecodable>;
+
+/// The items of every page of an operation, as a `Stream`.
 ///
-/// A page is requested, signed and charged only when the one before it has been used up. The walk
-/// ends when a reply has no cursor, and after an error. A cursor that comes a second time is an error.
+/// A page is requested, signed and charged only when the one before it has been used up. The walk ends when a reply
+/// leads to no other, and after an error. A cursor, a link or a numbered page that comes a second time is an error.
 #[must_use = "no page is requested until an item is awaited"]
 pub struct Items<T> {
     /// The call for the page after `page`, if there is one.
     next_page: Option<Call>,
-    pending: Option<(Call, Pending<Vec<T>>)>,
+    pending: Option<(Call, BoxFuture<Result<Reply, Error>>)>,
     page: std::vec::IntoIter<T>,
-    seen: HashSet<String>,
+    /// Hashes of the cursors so far, or of the numbered pages.
+    seen: HashSet<u64>,
+    hasher: RandomState,
     cursor: Option<String>,
-    parameter: &'static str,
-    header: &'static str,
-    decode: fn(&Reply) -> Result<Vec<T>, Undecodable>,
+    paging: Paging,
+    read: Read<T>,
 }
 
-impl<T> Items<T> {
-    pub(super) fn new(
-        call: Call,
-        parameter: &'static str,
-        header: &'static str,
-        decode: fn(&Reply) -> Result<Vec<T>, Undecodable>,
-    ) -> Self {
-        Self {
-            seen: call
-                .query_text(parameter)
-                .map(str::to_owned)
+impl Call {
+    /// Walks this page and all that follow.
+    pub fn items<T: DeserializeOwned>(mut self, paging: Paging) -> Items<T> {
+        // The server's default may be another page than the one that is counted from.
+        if let Next::Page(name, first) = paging.next
+            && self.query_text(name).is_none()
+        {
+            self = self.query(name, Style::Form, &first);
+        }
+        let hasher = RandomState::new();
+        let given = paging
+            .next
+            .parameter()
+            .and_then(|name| self.query_text(name));
+        Items {
+            seen: given
+                .map(|text| hasher.hash_one(text))
                 .into_iter()
                 .collect(),
-            next_page: Some(call),
+            hasher,
+            next_page: Some(self),
             pending: None,
             page: Vec::new().into_iter(),
             cursor: None,
-            parameter,
-            header,
-            decode,
+            paging,
+            read: Paging::items,
         }
     }
+}
 
+impl<T> Items<T> {
     /// The next item, or `None` at the end. Dropping this future loses no item and repeats no page.
     pub async fn next(&mut self) -> Option<Result<T, Error>> {
         std::future::poll_fn(|cx| self.poll_item(cx)).await
     }
 
-    /// The cursor that the latest page gave. After an error, a new call can resume from it.
+    /// The cursor, number or link that the latest page led to. After an error, a new call can resume from it.
     pub fn cursor(&self) -> Option<&str> {
         self.cursor.as_deref()
     }
@@ -66,36 +79,46 @@ impl<T> Items<T> {
                 return Poll::Ready(Some(Ok(item)));
             }
             if let Some(call) = self.next_page.take() {
-                self.pending = Some((call.clone(), call.send(self.decode)));
+                self.pending = Some((call.clone(), call.execute()));
             }
             let Some((_, pending)) = &mut self.pending else {
                 return Poll::Ready(None);
             };
-            let response = ready!(pending.poll_response(cx));
+            let reply = ready!(pending.as_mut().poll(cx));
             if let Some((call, _)) = self.pending.take() {
-                let response = response?;
-                self.next_page = self.follow(call, &response)?;
-                self.page = response.body.into_iter();
+                let (operation, reply) = (call.operation(), reply?);
+                self.turn(call, &reply)
+                    .map_err(|why| Error::decode(operation, reply, why))?;
             }
         }
     }
 
-    /// The call for the page after `response`. A page that leads back may be an earlier one again, so it is not used.
-    fn follow(&mut self, call: Call, response: &Response<Vec<T>>) -> Result<Option<Call>, Error> {
-        let cursor = (response.headers.get(self.header))
-            .map(|value| String::from_utf8_lossy(value.as_bytes()).trim().to_owned())
-            .filter(|cursor| !cursor.is_empty());
-        let next = (cursor.as_ref()).map(|cursor| call.query(self.parameter, Style::Form, cursor));
-        if let Some(next) = &next
-            && let Some(text) = next.query_text(self.parameter)
-            && !self.seen.insert(text.to_owned())
-        {
-            let why = "the server repeated a cursor, so the rest of the pages cannot be reached";
-            let error = Error::new(ErrorKind::Decode, why).with_outcome(Outcome::Accepted);
-            return Err(error.during(next.operation()));
+    /// Takes in the page that `call` gave. One that leads back may be an earlier one again, so it is not used.
+    fn turn(&mut self, mut call: Call, reply: &Reply) -> Result<(), Undecodable> {
+        let (items, json) = (self.read)(&self.paging, reply)?;
+        let next = self.paging.next;
+        let cursor = next.after(&call, reply, items.len())?;
+        if let Some(cursor) = &cursor {
+            match next.parameter() {
+                Some(name) => call = call.query(name, Style::Form, cursor),
+                None => call.request.location = Some(cursor.clone()),
+            }
+            let (what, mark) = match next {
+                Next::Page(..) | Next::Offset(_) => ("page", json),
+                Next::Link => ("link", &**cursor),
+                Next::Header(name, _) | Next::Member(name, _) => {
+                    ("cursor", call.query_text(name).unwrap_or_default())
+                }
+            };
+            if !self.seen.insert(self.hasher.hash_one(mark)) {
+                return Err(Undecodable(format!(
+                    "the server repeated a {what}, so the rest of the pages cannot be reached"
+                )));
+            }
+            self.next_page = Some(call);
         }
-        self.cursor = cursor;
-        Ok(next)
+        (self.cursor, self.page) = (cursor, items.into_iter());
+        Ok(())
     }
 }
 
@@ -120,7 +143,6 @@ impl<T> fmt::Debug for Items<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Items")
             .field("buffered", &self.page.len())
-            .field("cursor", &self.cursor)
             .finish_non_exhaustive()
     }
 }

@@ -30,10 +30,7 @@ impl<T> Pending<T> {
         }
     }
 
-    pub(super) fn poll_response(
-        &mut self,
-        cx: &mut Context<'_>,
-    ) -> Poll<Result<Response<T>, Error>> {
+    fn poll_response(&mut self, cx: &mut Context<'_>) -> Poll<Result<Response<T>, Error>> {
         let reply = ready!(self.execution.as_mut().poll(cx))?;
         Poll::Ready(match (self.decode)(&reply) {
             Ok(body) => Ok(Response {

@@ -15,7 +15,7 @@ pub type Reply = Response<Bytes>;
 
 /// Why a reply did not decode. It names the field and never quotes a string from the body.
 #[derive(Debug)]
-pub struct Undecodable(String);
+pub struct Undecodable(pub(super) String);
 
 impl fmt::Display for Undecodable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -100,7 +100,7 @@ fn utf8(reply: &Reply) -> Result<&str, Undecodable> {
     str::from_utf8(&reply.body).map_err(|why| Undecodable(why.to_string()))
 }
 
-fn decode<T: DeserializeOwned>(body: &str) -> Result<T, Undecodable> {
+pub(super) fn decode<T: DeserializeOwned>(body: &str) -> Result<T, Undecodable> {
     // Tracking the path slows decoding, so only a reply that failed pays for it.
     serde_json::from_str(body).map_err(|error| {
         let mut again = serde_json::Deserializer::from_str(body);

@@ -1,0 +1,165 @@
+//! Where a page has its items, and what leads to the next one.
+
+use std::collections::HashMap;
+
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use super::{Call, Reply, Undecodable, data::Data, reply::decode};
+
+/// How an operation gives its pages.
+#[derive(Clone, Copy, Debug)]
+pub struct Paging {
+    /// The members that lead from the reply to its list.
+    pub items: &'static [&'static str],
+    /// What leads to the next page.
+    pub next: Next,
+}
+
+/// What leads to the next page. The first string of each is a query parameter.
+#[derive(Clone, Copy, Debug)]
+pub enum Next {
+    /// A cursor in this header.
+    Header(&'static str, &'static str),
+    /// A cursor that these members of the reply lead to. `-` is the last item of a list.
+    Member(&'static str, &'static [&'static str]),
+    /// A page number, which starts at this.
+    Page(&'static str, u64),
+    /// The number of items so far.
+    Offset(&'static str),
+    /// The URL that a `link` header calls `next`.
+    Link,
+}
+
+impl Paging {
+    /// The items of a page, and their JSON. A list that is absent is empty.
+    pub(super) fn items<'a, T: DeserializeOwned>(
+        &self,
+        reply: &'a Reply,
+    ) -> Result<(Vec<T>, &'a str), Undecodable> {
+        if self.items.is_empty() {
+            return Ok((
+                super::json(reply)?,
+                str::from_utf8(&reply.body).unwrap_or_default(),
+            ));
+        }
+        let json = member(reply, self.items)?.unwrap_or("[]");
+        Ok((decode(json)?, json))
+    }
+}
+
+impl Next {
+    pub(super) fn parameter(self) -> Option<&'static str> {
+        match self {
+            Self::Header(name, _)
+            | Self::Member(name, _)
+            | Self::Page(name, _)
+            | Self::Offset(name) => Some(name),
+            Self::Link => None,
+        }
+    }
+
+    /// The cursor, number or URL of the page after `reply`, which `call` gave with `count` items.
+    pub(super) fn after(
+        self,
+        call: &Call,
+        reply: &Reply,
+        count: usize,
+    ) -> Result<Option<String>, Undecodable> {
+        let advanced = |name, first: u64, step: usize| {
+            let given = call.query_text(name).and_then(|text| text.split_once('='));
+            let number = given.map_or(Ok(first), |(_, number)| number.parse());
+            let number = number.map_err(|_| {
+                Undecodable(format!(
+                    "`{name}` is not a whole number, so no page follows it"
+                ))
+            })?;
+            Ok((count > 0).then(|| number.saturating_add(step as u64).to_string()))
+        };
+        let text = |value: &reqwest::header::HeaderValue| {
+            String::from_utf8_lossy(value.as_bytes()).trim().to_owned()
+        };
+        let next = match self {
+            Self::Header(_, header) => reply.headers.get(header).map(text),
+            Self::Member(_, path) => (member(reply, path)?
+                .map(Data::text)
+                .transpose()
+                .map_err(Undecodable)?)
+            .map(String::from),
+            Self::Page(name, first) => advanced(name, first, 1)?,
+            Self::Offset(name) => advanced(name, 0, count)?,
+            Self::Link => {
+                (reply.headers.get_all("link").iter()).find_map(|links| next_link(&text(links)))
+            }
+        };
+        Ok(next.filter(|next| !next.is_empty()))
+    }
+}
+
+/// The JSON that `path` leads to, unless it is absent or null.
+fn member<'a>(reply: &'a Reply, path: &[&str]) -> Result<Option<&'a str>, Undecodable> {
+    let step = |json: &'a [u8], name: &str| match name {
+        "-" => serde_json::from_slice::<Vec<Option<&RawValue>>>(json).map(|mut all| all.pop()),
+        _ => serde_json::from_slice::<HashMap<String, Option<&RawValue>>>(json)
+            .map(|mut all| all.remove(name)),
+    };
+    let (mut json, mut found) = (&reply.body[..], None);
+    for name in path {
+        let inner = step(json, name)
+            .map_err(|_| Undecodable(format!("it is not JSON that could hold `{name}`")))?;
+        let Some(inner) = inner.flatten().map(RawValue::get) else {
+            return Ok(None);
+        };
+        (json, found) = (inner.as_bytes(), Some(inner));
+    }
+    Ok(found)
+}
+
+/// The target of the link whose relations include `next` (RFC 8288).
+fn next_link(mut links: &str) -> Option<String> {
+    loop {
+        let (target, rest) = links.split_once('<')?.1.split_once('>')?;
+        let unquoted = |separator| {
+            let mut is_quoted = false;
+            move |c| {
+                is_quoted ^= c == '"';
+                c == separator && !is_quoted
+            }
+        };
+        let (parameters, others) = rest.split_once(unquoted(',')).unwrap_or((rest, ""));
+        let mut pairs = parameters
+            .split(unquoted(';'))
+            .filter_map(|pair| pair.split_once('='));
+        let (_, relations) = pairs
+            .find(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))
+            .unwrap_or_default();
+        if relations
+            .split(['"', ' '])
+            .any(|it| it.eq_ignore_ascii_case("next"))
+        {
+            return Some(target.to_owned());
+        }
+        links = others;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_next_link_is_found_among_others() {
+        for (links, want) in [
+            (
+                r#"<a>; rel="prev", <b?x=1,2;3>; rel="next""#,
+                Some("b?x=1,2;3"),
+            ),
+            (
+                r#"<a>; title="x, <c>; rel=next"; rel=last, <b>;REL=next"#,
+                Some("b"),
+            ),
+            (r#"<a>; rel="last next""#, Some("a")),
+            (r#"<a>; rel="next-archive", <b>"#, None),
+        ] {
+            assert_eq!(super::next_link(links).as_deref(), want, "{links}");
+        }
+    }
+}
