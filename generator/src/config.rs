@@ -49,8 +49,7 @@ pub struct Config {
     /// The rate limits of an API other than Nexus.
     pub limits: Option<Limits>,
     /// What the user's signer supplies.
-    #[serde(default)]
-    pub signer: Signer,
+    pub signer: Option<Signer>,
     /// How operations give their pages.
     #[serde(default)]
     pub pages: BTreeMap<String, Pages>,

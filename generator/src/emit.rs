@@ -178,6 +178,7 @@ fn types_root(api: &Api, printer: &Printer<'_>) -> String {
     let optional = [
         ("DecimalString", RuntimePart::Decimals),
         ("File", RuntimePart::Multipart),
+        ("Secret", RuntimePart::Secrets),
     ];
     let absent = optional
         .into_iter()

@@ -38,6 +38,8 @@ pub struct Api {
     pub nexus: bool,
     /// Whether any operation has a rate-limit marker, selected or not.
     pub metered: bool,
+    /// Whether the document has a security scheme, or the settings have `[signer]`.
+    pub may_sign: bool,
     /// The buckets that the settings name.
     pub windows: Vec<Window>,
     /// Where a Nexus API is served. Empty for any other.

@@ -61,6 +61,7 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         false => Vec::new(),
     };
     let schemes = Schemes::read(&source, vendor, diagnostics);
+    let may_sign = schemes.names().next().is_some() || settings.signer.is_some();
     let unnamed_schemes = match vendor.may_omit_security() {
         true => security::unnamed(&root, &found, &schemes, diagnostics),
         false => Vec::new(),
@@ -99,7 +100,7 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         settings,
         lowerer.diagnostics,
     );
-    for name in (settings.signer.parameters.iter()).filter(|_| settings.select.is_everything()) {
+    for name in (settings.signed_parameters().iter()).filter(|_| settings.select.is_everything()) {
         let (known, at) = (
             lowerer.signed.iter().copied(),
             settings.origin.join("signer").join("parameters"),
@@ -129,6 +130,7 @@ pub fn lower(document: &Document, settings: &Settings, diagnostics: &mut Diagnos
         overlay_sha256: document.overlay_sha256.clone(),
         nexus: vendor.is_nexus(),
         metered,
+        may_sign,
         windows,
         networks,
         servers,

@@ -154,7 +154,7 @@ impl Vendor {
     pub fn refuse_settings(self, settings: &Settings, diagnostics: &mut Diagnostics) {
         for (key, is_set) in [
             ("limits", settings.limits.is_some()),
-            ("signer", !settings.signer.parameters.is_empty()),
+            ("signer", settings.signer.is_some()),
             ("pages", !settings.pages.is_empty()),
         ] {
             if is_set && self.is_nexus() {

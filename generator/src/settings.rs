@@ -19,11 +19,18 @@ pub struct Settings {
     /// The rate limits of an API other than Nexus.
     pub limits: Option<Limits>,
     /// What the user's signer supplies.
-    pub signer: Signer,
+    pub signer: Option<Signer>,
     /// How operations give their pages, by `operationId`. `*` stands for each other one that it fits.
     pub pages: BTreeMap<String, Pages>,
     /// Where the settings were written, for reporting an entry that matches nothing.
     pub origin: Location,
+}
+
+impl Settings {
+    /// The parameters that the user's signer supplies.
+    pub(crate) fn signed_parameters(&self) -> &[String] {
+        self.signer.as_ref().map_or(&[], |it| &it.parameters)
+    }
 }
 
 impl Default for Settings {
@@ -33,7 +40,7 @@ impl Default for Settings {
             rename: Rename::default(),
             types: TypeMappings::default(),
             limits: None,
-            signer: Signer::default(),
+            signer: None,
             pages: BTreeMap::new(),
             origin: Location::file("settings"),
         }
@@ -104,6 +111,7 @@ pub struct Budget {
 #[serde(deny_unknown_fields)]
 pub struct Signer {
     /// Query and header parameters. They are no arguments, and only the operations that have one are signed.
+    #[serde(default)]
     pub parameters: Vec<String>,
 }
 

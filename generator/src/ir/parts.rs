@@ -8,12 +8,17 @@ use super::{Api, Encoding, Operation, Payload};
 #[expect(missing_docs, reason = "the names are the runtime's features")]
 pub enum RuntimePart {
     Decimals,
+    Enums,
     Events,
+    Forms,
     Formulas,
     Limits,
+    MediaTypes,
     Multipart,
     Pages,
     Rows,
+    Secrets,
+    Signer,
     Streams,
     Unions,
 }
@@ -50,6 +55,11 @@ impl Api {
                 has_call(|call| call.events.is_some() || call.added.bytes_stream.is_some())
                     || has_body(|body| matches!(body, Encoding::Bytes))
             }
+            RuntimePart::Enums => shapes().any(|shape| matches!(shape, Shape::Enum(_))),
+            RuntimePart::Forms => has_body(|body| matches!(body, Encoding::Form(..))),
+            RuntimePart::MediaTypes => has_call(Operation::reads_media_types),
+            RuntimePart::Secrets => has_type(|ty| *ty == Type::Secret),
+            RuntimePart::Signer => self.may_sign,
             RuntimePart::Rows => shapes().any(|shape| matches!(shape, Shape::Row(_))),
             RuntimePart::Unions => shapes().any(|shape| matches!(shape, Shape::Union(_))),
         }
@@ -59,6 +69,15 @@ impl Api {
 impl Operation {
     fn encodings(&self) -> impl Iterator<Item = &Encoding> {
         (self.body.iter().flat_map(|body| &body.forms)).map(|form| &form.encoding)
+    }
+
+    /// Whether a reply may come in more than one form.
+    fn reads_media_types(&self) -> bool {
+        let mut replies = self.successes.iter().chain(&self.failures);
+        replies.any(|reply| reply.may_be_text || !reply.alternatives.is_empty())
+            || !self.other_json.is_empty()
+            || self.envelope.is_some()
+            || self.events.is_some()
     }
 
     /// The types of its arguments and replies.

@@ -128,7 +128,7 @@ impl<'a> Lowerer<'a, '_> {
     fn leave_to_signer(&mut self, parameters: &mut Vec<Parameter>) -> bool {
         let before = parameters.len();
         parameters.retain(|given| {
-            let supplied = self.settings.signer.parameters.iter().find(|name| {
+            let supplied = self.settings.signed_parameters().iter().find(|name| {
                 matches!(given.place, Place::Query | Place::Header)
                     && given.place.is_same_name(name, &given.wire_name)
             });

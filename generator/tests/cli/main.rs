@@ -8,6 +8,7 @@ mod init;
 mod input;
 #[cfg(target_os = "linux")]
 mod limits;
+mod other_apis;
 mod overlay;
 mod pin;
 mod project;

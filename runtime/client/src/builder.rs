@@ -3,8 +3,8 @@
 use std::{fmt, marker::PhantomData, sync::Arc};
 
 use crate::{
-    Api, BoxError, Bucket, Credentials, Engine, Error, Signing,
-    general::{General, Given, Options, Provider},
+    Api, Bucket, Credentials, Engine, Error,
+    general::{General, Options},
     settings::Settings,
 };
 
@@ -15,7 +15,7 @@ const MAX_REDIRECTS: u32 = 10;
 pub struct ClientBuilder<C = Engine> {
     api: Api,
     settings: Settings,
-    options: Options,
+    pub(crate) options: Options,
     client: PhantomData<fn() -> C>,
 }
 
@@ -26,7 +26,8 @@ impl<C: From<Engine>> ClientBuilder<C> {
             api,
             settings: Settings::new(base_url),
             options: Options {
-                given: Given::default(),
+                credentials: Vec::new(),
+                sources: Vec::new(),
                 buckets: Bucket::ALL.into(),
                 max_redirects: MAX_REDIRECTS,
             },
@@ -36,25 +37,7 @@ impl<C: From<Engine>> ClientBuilder<C> {
 
     /// Adds a credential. Each call uses one that its operation accepts.
     pub fn credentials(mut self, credentials: Credentials) -> Self {
-        self.options.given.credentials.push(credentials);
-        self
-    }
-
-    /// Signs each attempt after its wait, just before it leaves. An error fails the call as never sent.
-    pub fn signer<F>(mut self, sign: impl Fn(Signing) -> F + Send + Sync + 'static) -> Self
-    where
-        F: Future<Output = Result<Signing, BoxError>> + Send + 'static,
-    {
-        self.options.given.signer = Some(Box::new(move |request| Box::pin(sign(request))));
-        self
-    }
-
-    /// Gets the bearer token from `fetch`: before the first call that needs it, and again after a 401.
-    pub fn token_provider<F>(mut self, fetch: impl Fn() -> F + Send + Sync + 'static) -> Self
-    where
-        F: Future<Output = Result<String, BoxError>> + Send + 'static,
-    {
-        self.options.given.provider = Some(Provider::new(move || Box::pin(fetch())));
+        self.options.credentials.push(credentials);
         self
     }
 
@@ -89,7 +72,7 @@ impl<C: From<Engine>> ClientBuilder<C> {
 impl<C> fmt::Debug for ClientBuilder<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ClientBuilder")
-            .field("credentials", &self.options.given.credentials)
+            .field("credentials", &self.options.credentials)
             .finish_non_exhaustive()
     }
 }

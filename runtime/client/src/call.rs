@@ -12,10 +12,14 @@ mod events;
 #[cfg(feature = "multipart")]
 mod file;
 mod finite;
+#[cfg(feature = "forms")]
+mod form;
 #[cfg(feature = "formulas")]
 mod formula;
 #[cfg(feature = "pages")]
 mod items;
+#[cfg(feature = "media-types")]
+mod media;
 #[cfg(feature = "multipart")]
 mod multipart;
 #[cfg(feature = "pages")]
@@ -23,6 +27,8 @@ mod paging;
 mod pending;
 mod raw;
 mod reply;
+#[cfg(feature = "secrets")]
+mod secret_json;
 mod style;
 
 pub(crate) use builder::insert_header;
@@ -38,16 +44,17 @@ pub use file::{File, Files};
 pub use formula::{Count, Exact};
 #[cfg(feature = "pages")]
 pub use items::Items;
+#[cfg(feature = "media-types")]
+pub use media::{has_media_type, json_or_member, json_or_text, refuse_media_types};
 #[cfg(feature = "multipart")]
 pub use multipart::Multipart;
 #[cfg(feature = "pages")]
 pub use paging::{Next, Paging};
 pub use pending::{Pending, WithResponse};
 pub use raw::RawCall;
-pub use reply::{
-    Reply, SecretJson, Undecodable, bytes, empty, failure, has_media_type, json, json_or_member,
-    json_or_text, refuse_media_types, text, undeclared_status,
-};
+pub use reply::{Reply, Undecodable, bytes, empty, failure, json, text, undeclared_status};
+#[cfg(feature = "secrets")]
+pub use secret_json::SecretJson;
 pub use serde::Serialize;
 pub use style::Style;
 

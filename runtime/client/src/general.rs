@@ -1,8 +1,10 @@
 //! The calls of an API that has no crate of its own: the user's credentials, limits and signer, and ordinary HTTP.
 
 mod auth;
+#[cfg(feature = "signer")]
 mod provider;
 mod redirect;
+#[cfg(feature = "signer")]
 mod signer;
 
 use std::{
@@ -17,11 +19,11 @@ use nexusgen_limit::{InFlight, Limiter, Permit, Place, Quota, Rank, Snapshot};
 use reqwest::{StatusCode, header::HeaderMap};
 use tokio::time::Instant;
 
-use self::auth::Auth;
+use self::auth::{Auth, Source};
+#[cfg(feature = "signer")]
 pub use self::signer::Signing;
-pub(crate) use self::{auth::Given, provider::Provider};
 use crate::{
-    Api, Bucket, Error, ErrorKind, Request,
+    Api, Bucket, Credentials, Error, ErrorKind, Request,
     call::Reply,
     departure::Departure,
     http::connections_per_bucket,
@@ -42,7 +44,9 @@ const MAX_DOUBLINGS: u32 = 6;
 
 /// The settings that only such a client has.
 pub(crate) struct Options {
-    pub given: Given,
+    pub credentials: Vec<Credentials>,
+    /// In the order in which they run.
+    pub sources: Vec<Box<dyn Source>>,
     pub buckets: Vec<Bucket>,
     pub max_redirects: u32,
 }
@@ -74,7 +78,7 @@ impl General {
         let limiters = limiters.collect();
         let sender = settings.into_sender()?;
         Ok(Self {
-            auth: Auth::new(api, options.given, &sender)?,
+            auth: Auth::new(api, options.credentials, options.sources, &sender)?,
             sender,
             limiters,
             max_redirects: options.max_redirects,

@@ -50,7 +50,7 @@ pub use self::{
 pub mod prelude {
     pub use bytes::Bytes;
     pub use nexusgen_limit::{FleetSnapshot, FleetState, Snapshot as BucketSnapshot};
-    pub use nexusgen_model::{Decimal, JsonValue, Secret, Uuid};
+    pub use nexusgen_model::{Decimal, JsonValue, Uuid};
     pub use reqwest::{self, StatusCode, header::HeaderMap};
 
     #[cfg(feature = "formulas")]
@@ -61,18 +61,20 @@ pub mod prelude {
     pub use crate::call::Items;
     #[cfg(feature = "multipart")]
     pub use crate::call::{File, Multipart};
+    #[cfg(feature = "signer")]
+    pub use crate::general::Signing;
     pub use crate::{
         attempt::Attempt,
         builder::ClientBuilder,
-        call::SecretJson,
         credentials::Credentials,
         error::{Error, ErrorKind, Outcome},
-        general::Signing,
         message::{BoxError, Response},
         operation::{Bucket, Method, Operation},
     };
     #[cfg(feature = "streams")]
     pub use crate::{call::BytesStream, streaming::Upload};
+    #[cfg(feature = "secrets")]
+    pub use crate::{call::SecretJson, model::Secret};
 }
 
 /// The send loop and its seams, for a crate that serves one API.

@@ -4,10 +4,7 @@
 //! The macros expand to a fraction of the code that serde's derives would, since the logic is here.
 
 // What the optional parts share with the rest is there without them too.
-#![cfg_attr(
-    not(all(feature = "decimals", feature = "rows", feature = "unions")),
-    allow(dead_code)
-)]
+#![cfg_attr(not(all(feature = "decimals", feature = "unions")), allow(dead_code))]
 
 mod codec;
 mod container;
@@ -15,6 +12,8 @@ mod container;
 mod decimal;
 #[cfg(feature = "decimals")]
 mod decimal_string;
+#[cfg(feature = "enums")]
+mod enums;
 mod fit;
 mod format;
 mod macros;
@@ -24,6 +23,7 @@ mod raw;
 #[cfg(feature = "rows")]
 mod row;
 mod scalar;
+#[cfg(feature = "secrets")]
 mod secret;
 #[cfg(feature = "unions")]
 mod tag;
@@ -42,11 +42,15 @@ pub use self::decimal::{AsNumber, AsString};
 #[cfg(feature = "decimals")]
 pub use self::decimal_string::DecimalString;
 pub use self::maybe::Maybe;
+#[cfg(feature = "secrets")]
 pub use self::secret::Secret;
-pub use crate::{
-    __integers as integers, __newtype as newtype, __object as object, __row as row,
-    __strings as strings, __union as union,
-};
+#[cfg(feature = "rows")]
+pub use crate::__row as row;
+#[cfg(feature = "unions")]
+pub use crate::__union as union;
+#[cfg(feature = "enums")]
+pub use crate::{__integers as integers, __strings as strings};
+pub use crate::{__newtype as newtype, __object as object};
 
 /// What the macros expand to.
 #[doc(hidden)]

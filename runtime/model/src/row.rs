@@ -108,3 +108,30 @@ impl<S: Serializer> RowWriter<S> {
         self.items?.end()
     }
 }
+
+/// Makes a struct a JSON array. Each field is `required`, `optional` or the `rest`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __row {
+    ($name:ident { $($field:tt: $presence:ident $(as $codec:ty)?,)* }) => {
+        impl $crate::support::Row for $name {
+            fn read<'de, __A: $crate::support::SeqAccess<'de>>(
+                reader: &mut $crate::support::RowReader<__A>,
+            ) -> $crate::support::Result<Self, __A::Error> {
+                $crate::support::Ok(Self {
+                    $($field: reader.$presence::<$crate::support::Chosen<($($codec,)?)>, _>(stringify!($field))?,)*
+                })
+            }
+        }
+
+        $crate::__serde!(
+            $name,
+            |self, serializer| {
+                let mut writer = $crate::support::RowWriter::new(serializer);
+                $(writer.$presence::<$crate::support::Chosen<($($codec,)?)>, _>(&self.$field);)*
+                writer.end()
+            },
+            |deserializer| $crate::support::read_row(deserializer, stringify!($name))
+        );
+    };
+}

@@ -215,3 +215,37 @@ fn nests_too_deeply(json: &str) -> bool {
     }
     false
 }
+
+/// Makes an enum travel as whatever its variant holds.
+///
+/// With `by "tag" else Variant`, the values after each variant choose it. Each `+ (name, value)` is
+/// a constant that identifies the variant. Those are written first, and the tag leads them.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __union {
+    ($name:ident $(by $tag:literal else $unknown:ident)? {
+        $($variant:ident $(: $($value:literal)|+)? $(+ ($property:literal, $constant:literal))* $(as $codec:ty)?,)*
+    }) => {
+        $crate::__serde!(
+            $name,
+            |self, serializer| match self {
+                $(Self::$variant(value) => {
+                    $crate::support::write_branch::<$crate::support::Chosen<($($codec,)?)>, _, _>(
+                        value,
+                        &[$($($value),+)?],
+                        &[$(($property, || $crate::support::From::from($constant))),*],
+                        serializer,
+                    )
+                })*
+                $(Self::$unknown(value) => $crate::support::Serialize::serialize(value, serializer),)?
+            },
+            |deserializer| $crate::support::read_union::<_, Self>(
+                deserializer,
+                &[$(($tag, Self::$unknown))?],
+                &[$((stringify!($variant), &[$($($value),+)?], |json| {
+                    $crate::support::read_branch::<$crate::support::Chosen<($($codec,)?)>, _>(json).map(Self::$variant)
+                })),*],
+            )
+        );
+    };
+}

@@ -99,7 +99,7 @@ impl Printer<'_> {
         in_trial_order.sort_by_key(|variant| self.breadth(&variant.ty));
         let branch = |variant: &Variant| {
             let mut entry = variant.name.clone();
-            if union.tag.is_some() {
+            if !variant.tags.is_empty() {
                 entry.extend([": ", &any_of(&variant.tags)]);
             }
             for (property, value) in &variant.constants {

@@ -19,7 +19,7 @@ pub struct Call {
     pub(crate) request: Request,
     parameters: Vec<Parameter>,
     /// Kept apart from the headers, where a `content-type` of the caller's wins.
-    media_type: Option<HeaderValue>,
+    pub(super) media_type: Option<HeaderValue>,
     problem: Option<String>,
 }
 
@@ -154,33 +154,6 @@ impl Call {
         }
     }
 
-    /// Sets a URL-encoded body. `styles` lists the properties that have an `encoding`.
-    pub fn form(
-        self,
-        media_type: &'static str,
-        styles: &[(&str, Style)],
-        body: &(impl Serialize + ?Sized),
-    ) -> Self {
-        let json = to_json(body).map_err(|why| why.to_string());
-        match json.and_then(|json| style::form(styles, &json)) {
-            Ok(text) => self.bytes(media_type, text.into()),
-            Err(why) => self.refuse("body", why),
-        }
-    }
-
-    /// Sets a multipart body.
-    #[cfg(feature = "multipart")]
-    pub fn multipart(mut self, media_type: &str, body: super::Multipart) -> Self {
-        match body.finish(media_type) {
-            Ok((content_type, bytes)) => {
-                self.request.body = Some(bytes);
-                self.media_type = HeaderValue::try_from(content_type).ok();
-                self
-            }
-            Err(why) => self.refuse("body", why),
-        }
-    }
-
     /// Sets a body that is sent as it is.
     pub fn bytes(mut self, media_type: &'static str, body: Bytes) -> Self {
         self.media_type = Some(HeaderValue::from_static(media_type));
@@ -289,7 +262,7 @@ impl Call {
         insert_header(&mut self.request.headers, name, value)
     }
 
-    fn refuse(mut self, what: &str, why: impl fmt::Display) -> Self {
+    pub(super) fn refuse(mut self, what: &str, why: impl fmt::Display) -> Self {
         self.problem
             .get_or_insert_with(|| format!("`{what}`: {why}"));
         self

@@ -4,13 +4,27 @@ use std::hash::{BuildHasher, RandomState};
 
 use serde::Serialize;
 
-use super::Files;
 use super::data::Data;
 use super::finite::to_json;
 use super::style::{Escape, Style, expand};
-use crate::Bytes;
+use super::{Call, Files};
+use crate::{Bytes, reqwest::header::HeaderValue};
 
 const JSON: &str = "application/json";
+
+impl Call {
+    /// Sets a multipart body.
+    pub fn multipart(mut self, media_type: &str, body: Multipart) -> Self {
+        match body.finish(media_type) {
+            Ok((content_type, bytes)) => {
+                self.request.body = Some(bytes);
+                self.media_type = HeaderValue::try_from(content_type).ok();
+                self
+            }
+            Err(why) => self.refuse("body", why),
+        }
+    }
+}
 
 /// A multipart body being written.
 #[must_use]

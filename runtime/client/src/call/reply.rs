@@ -1,12 +1,8 @@
 //! Decoders of reply bodies.
 
-use std::collections::HashMap;
 use std::fmt;
 
-use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use serde_json::value::RawValue;
+use serde::de::DeserializeOwned;
 
 use crate::{Bytes, Error, Response};
 
@@ -41,52 +37,12 @@ pub fn json<T: DeserializeOwned>(reply: &Reply) -> Result<T, Undecodable> {
         })
 }
 
-/// Decodes a single value that comes as JSON or as plain text, as the `content-type` says.
-///
-/// Servers also put a bare string under a JSON media type, and a number under a textual one, so a
-/// body that cannot be the one is tried as the other.
-pub fn json_or_text<T: DeserializeOwned>(reply: &Reply) -> Result<T, Undecodable> {
-    let body = utf8(reply)?;
-    let as_text = || decode(&Value::from(body).to_string());
-    if other_than_json(reply).is_some() {
-        return as_text().or_else(|why| json(reply).map_err(|_| why));
-    }
-    json(reply).or_else(|why| {
-        let is_cut_short = body.starts_with(['"', '[', '{']) && decode::<IgnoredAny>(body).is_err();
-        match content_type(reply).is_some() && (is_cut_short || body.trim() == "null") {
-            true => Err(why),
-            false => as_text().map_err(|_| why),
-        }
-    })
-}
-
-/// Whether the `content-type` is one of `declared`, with any parameters that it has but `charset`.
-pub fn has_media_type(reply: &Reply, declared: &[&str]) -> bool {
-    fn pieces(media_type: &str) -> impl Iterator<Item = String> {
-        let plain = |piece: &str| piece.replace([' ', '\t', '"'], "").to_ascii_lowercase();
-        let pieces = media_type.split(';').map(plain);
-        pieces.filter(|piece| !piece.is_empty() && !piece.starts_with("charset="))
-    }
-    let given: Vec<_> = content_type(reply).into_iter().flat_map(pieces).collect();
-    (declared.iter()).any(|declared| pieces(declared).all(|piece| given.contains(&piece)))
-}
-
-/// Fails if the reply has one of `others`, whose schemas the call would misread as its own.
-pub fn refuse_media_types(reply: &Reply, others: &[&str]) -> Result<(), Undecodable> {
-    match others.iter().find(|other| has_media_type(reply, &[other])) {
-        Some(other) => Err(Undecodable(format!(
-            "the reply is `{other}`, which has another schema; read it with `undecoded()`"
-        ))),
-        None => Ok(()),
-    }
-}
-
-fn content_type(reply: &Reply) -> Option<&str> {
+pub(super) fn content_type(reply: &Reply) -> Option<&str> {
     reply.header("content-type")
 }
 
 /// The reply's type and subtype, if it states them and they are not those of one JSON value.
-fn other_than_json(reply: &Reply) -> Option<String> {
+pub(super) fn other_than_json(reply: &Reply) -> Option<String> {
     let essence = content_type(reply)?
         .split(';')
         .next()?
@@ -96,7 +52,7 @@ fn other_than_json(reply: &Reply) -> Option<String> {
     (!is_json && essence.contains('/')).then_some(essence)
 }
 
-fn utf8(reply: &Reply) -> Result<&str, Undecodable> {
+pub(super) fn utf8(reply: &Reply) -> Result<&str, Undecodable> {
     str::from_utf8(&reply.body).map_err(|why| Undecodable(why.to_string()))
 }
 
@@ -106,17 +62,6 @@ pub(super) fn decode<T: DeserializeOwned>(body: &str) -> Result<T, Undecodable> 
         let mut again = serde_json::Deserializer::from_str(body);
         let tracked = serde_path_to_error::deserialize::<_, T>(&mut again);
         explain(tracked.err().as_ref().map(|error| error.path()), &error)
-    })
-}
-
-/// Decodes JSON that may arrive wrapped in an object, as its `member`.
-pub fn json_or_member<T: DeserializeOwned>(reply: &Reply, member: &str) -> Result<T, Undecodable> {
-    json(reply).or_else(|bare_failure| {
-        let wrapper = serde_json::from_slice::<HashMap<String, &RawValue>>(&reply.body).ok();
-        match wrapper.as_ref().and_then(|wrapper| wrapper.get(member)) {
-            Some(inner) => decode(inner.get()),
-            None => Err(bare_failure),
-        }
     })
 }
 
@@ -160,26 +105,10 @@ fn explain(path: Option<&serde_path_to_error::Path>, error: &serde_json::Error) 
     })
 }
 
-/// A reply that has no schema and holds a secret, which `Debug` does not show.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct SecretJson(Value);
-
-impl SecretJson {
-    /// The JSON, secret included.
-    pub fn expose(&self) -> &Value {
-        &self.0
-    }
-}
-
-impl fmt::Debug for SecretJson {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("SecretJson([REDACTED])")
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use serde::Deserialize;
+
     use super::*;
     use crate::{HeaderMap, StatusCode};
 

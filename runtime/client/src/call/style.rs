@@ -249,28 +249,6 @@ pub(super) fn fill_path(
     Ok(())
 }
 
-/// Writes an object as `application/x-www-form-urlencoded`.
-pub(super) fn form(styles: &[(&str, Style)], json: &str) -> Result<String, String> {
-    let Data::Map(members) = Data::parse(json)? else {
-        return Err("a form must be an object".into());
-    };
-    let mut out = String::new();
-    for (name, value) in members {
-        let style = match styles.iter().find(|(styled, _)| *styled == name) {
-            Some((_, style)) => *style,
-            None if value.starts_with('{') => Style::NamedJson,
-            None => Style::FormExploded,
-        };
-        let text = expand(&name, style, Escape::All, value);
-        append(
-            &mut out,
-            "&",
-            &text.map_err(|why| format!("`{name}` {why}"))?,
-        );
-    }
-    Ok(out)
-}
-
 /// Adds `piece` to a list of pieces, unless it is empty.
 pub(super) fn append(list: &mut String, separator: &str, piece: &str) {
     if !list.is_empty() && !piece.is_empty() {

@@ -1,41 +1,102 @@
 //! A bearer token that is fetched when first needed, and again when the server rejects it.
 
 use std::{
+    borrow::Cow,
     sync::{Arc, Mutex},
     time::Duration,
 };
 
+use futures_util::future::BoxFuture;
 use nexusgen_limit::lock;
+use reqwest::header::AUTHORIZATION;
 use tokio::{sync::watch, time::timeout};
 use zeroize::Zeroizing;
 
+use super::auth::{Plan, Source};
 use crate::{
-    BoxError, BoxFuture, Error,
+    Api, BoxError, ClientBuilder, Error, HeaderMap, Scheme,
+    credentials::Tokens,
     token::{Token, TokenKind, credential_error},
 };
 
+const BEARER: Scheme = Scheme::Bearer("");
 /// After this a provider has failed, and the next call asks it again.
 const FETCH_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One run of the provider, which every call that wants a token waits for.
 type Fetch = watch::Receiver<Option<Result<Arc<Token>, Error>>>;
 
-pub(crate) struct Provider {
-    fetch: Box<dyn Fn() -> BoxFuture<Result<String, BoxError>> + Send + Sync>,
+impl<C> ClientBuilder<C> {
+    /// Gets the bearer token from `fetch`: before the first call that needs it, and again after a 401.
+    pub fn token_provider<F>(mut self, fetch: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<String, BoxError>> + Send + 'static,
+    {
+        let provider = Provider {
+            fetch: Box::new(move || Box::pin(fetch())),
+            latest: Mutex::default(),
+        };
+        // Before any signer, which may sign the token.
+        self.options.sources.insert(0, Box::new(provider));
+        self
+    }
+}
+
+struct Provider {
+    fetch: Box<dyn Fn() -> BoxFuture<'static, Result<String, BoxError>> + Send + Sync>,
     latest: Mutex<Option<Fetch>>,
 }
 
-impl Provider {
-    pub fn new(
-        fetch: impl Fn() -> BoxFuture<Result<String, BoxError>> + Send + Sync + 'static,
-    ) -> Self {
-        Self {
-            fetch: Box::new(fetch),
-            latest: Mutex::default(),
+/// A document with no scheme at all says nothing against a token.
+fn takes_bearer(schemes: &[Scheme], api: Api) -> bool {
+    api.schemes.is_empty() || schemes.iter().any(|it| matches!(it, Scheme::Bearer(_)))
+}
+
+impl Source for Provider {
+    fn check(&self, api: Api, held: &Tokens) -> Result<(), Error> {
+        match takes_bearer(api.schemes, api) && !held.meets(BEARER, &HeaderMap::new()) {
+            true => Ok(()),
+            false => Err(credential_error(
+                "the provider's token would never be sent: the client holds a bearer token, or the document takes none",
+            )),
         }
     }
 
-    pub async fn token(&self) -> Result<Arc<Token>, Error> {
+    fn meets(&self, scheme: Scheme, _: Api) -> bool {
+        matches!(scheme, Scheme::Bearer(_))
+    }
+
+    fn add<'a>(
+        &'a self,
+        plan: &'a Plan<'_>,
+        http: &'a mut reqwest::Request,
+    ) -> BoxFuture<'a, Result<(), Error>> {
+        Box::pin(async move {
+            if !takes_bearer(plan.schemes, plan.auth.api)
+                || http.headers().contains_key(AUTHORIZATION)
+            {
+                return Ok(());
+            }
+            let token = self.token().await?;
+            lock(&plan.made).extend(token.spellings().map(Cow::into_owned));
+            *lock(&plan.provided) = Some(token.clone());
+            token.attach(BEARER, http)
+        })
+    }
+
+    /// Forgets the token that was rejected, unless another call has done so already.
+    fn renew(&self, plan: &Plan<'_>) -> bool {
+        let Some(token) = lock(&plan.provided).take() else {
+            return false;
+        };
+        lock(&self.latest)
+            .take_if(|it| matches!(&*it.borrow(), Some(Ok(own)) if Arc::ptr_eq(own, &token)));
+        true
+    }
+}
+
+impl Provider {
+    async fn token(&self) -> Result<Arc<Token>, Error> {
         let mut fetch = {
             let mut latest = lock(&self.latest);
             // One that has ended without a token has failed.
@@ -52,12 +113,6 @@ impl Provider {
                 "the token provider panicked or was stopped",
             ))
         })
-    }
-
-    /// The server has rejected `token`. Nothing changes if that has been replaced already.
-    pub fn forget(&self, token: &Arc<Token>) {
-        lock(&self.latest)
-            .take_if(|it| matches!(&*it.borrow(), Some(Ok(own)) if Arc::ptr_eq(own, token)));
     }
 
     /// On a task, since a refresh that is dropped halfway may have used up its refresh token.

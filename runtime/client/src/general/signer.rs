@@ -1,27 +1,103 @@
 //! A signer of the user's own.
 
-use std::{fmt, time::SystemTime};
+use std::{collections::BTreeSet, fmt, mem, sync::Mutex, time::SystemTime};
 
 use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use nexusgen_limit::lock;
 use reqwest::Url;
 
+use super::auth::{Plan, Source};
 use crate::{
-    BoxError, BoxFuture, Error, HeaderMap, Operation,
+    Api, BoxError, ClientBuilder, Error, HeaderMap, Operation, Scheme,
     call::insert_header,
-    token::{credential_error, set_query},
+    token::{credential_error, retain_query, set_query},
 };
 
-pub(crate) type Signer = Box<dyn Fn(Signing) -> BoxFuture<Result<Signing, BoxError>> + Send + Sync>;
+/// Of what a signer sets, anything shorter is a time or a count, and to strike it out would spoil other text.
+const SHORTEST_SIGNATURE: usize = 16;
+
+impl<C> ClientBuilder<C> {
+    /// Signs each attempt after its wait, just before it leaves. An error fails the call as never sent.
+    pub fn signer<F>(mut self, sign: impl Fn(Signing) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Signing, BoxError>> + Send + 'static,
+    {
+        self.options.sources.push(Box::new(Signer {
+            sign,
+            names: Mutex::default(),
+        }));
+        self
+    }
+}
+
+struct Signer<S> {
+    sign: S,
+    /// What it has ever set, which a server's link may repeat.
+    names: Mutex<BTreeSet<String>>,
+}
+
+/// Whether the settings have put a signature among `schemes`.
+fn has_signature(schemes: &[Scheme]) -> bool {
+    schemes
+        .iter()
+        .any(|scheme| matches!(scheme, Scheme::Signed(_)))
+}
+
+impl<S, F> Source for Signer<S>
+where
+    S: Fn(Signing) -> F + Send + Sync,
+    F: Future<Output = Result<Signing, BoxError>> + Send,
+{
+    /// Documents describe a signature as keys or tokens, so it may be any scheme unless the settings say where it goes.
+    fn meets(&self, scheme: Scheme, api: Api) -> bool {
+        has_signature(&[scheme]) || !has_signature(api.schemes)
+    }
+
+    fn add<'a>(
+        &'a self,
+        plan: &'a Plan<'_>,
+        http: &'a mut reqwest::Request,
+    ) -> BoxFuture<'a, Result<(), Error>> {
+        Box::pin(async move {
+            if has_signature(plan.auth.api.schemes) && !has_signature(plan.schemes) {
+                return Ok(());
+            }
+            let mut url = http.url().clone();
+            if plan.request.location.is_some() {
+                retain_query(&mut url, |name, _| !lock(&self.names).contains(name));
+            }
+            let signed = (self.sign)(Signing {
+                operation: plan.request.operation,
+                url,
+                headers: mem::take(http.headers_mut()),
+                body: plan.request.body.clone(),
+                now: plan.sender.clock()(),
+                added: Vec::new(),
+            });
+            let signed = (signed.await)
+                .map_err(|cause| credential_error("the signer failed").with_source(cause))?;
+            (*http.url_mut(), *http.headers_mut()) = (signed.url, signed.headers);
+            for (name, value) in signed.added {
+                let is_secret =
+                    value.len() >= SHORTEST_SIGNATURE || plan.sender.secret_names.has(&name);
+                lock(&plan.made).extend((is_secret && !value.is_empty()).then_some(value));
+                lock(&self.names).insert(name);
+            }
+            Ok(())
+        })
+    }
+}
 
 /// An attempt that has its budget and the client's credentials, and leaves once it is signed.
 pub struct Signing {
-    pub(super) operation: &'static Operation,
-    pub(super) url: Url,
-    pub(super) headers: HeaderMap,
-    pub(super) body: Option<Bytes>,
-    pub(super) now: SystemTime,
+    operation: &'static Operation,
+    url: Url,
+    headers: HeaderMap,
+    body: Option<Bytes>,
+    now: SystemTime,
     /// The names and values that the signer has set.
-    pub(super) added: Vec<(String, String)>,
+    added: Vec<(String, String)>,
 }
 
 impl Signing {

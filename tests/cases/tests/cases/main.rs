@@ -14,4 +14,5 @@ mod schemas;
 mod security;
 mod snapshots;
 mod stability;
+mod streams;
 mod unions;

@@ -1,0 +1,3 @@
+//! The client of `desk.yaml`.
+
+include!(concat!(env!("OUT_DIR"), "/client/mod.rs"));
