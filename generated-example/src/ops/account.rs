@@ -327,7 +327,11 @@ impl FetchOrderHistory {
 
     /// The items of this page and all that follow. Each page is charged as one call.
     pub fn items(self) -> call::Items<types::OrderHistoryEntry> {
-        self.0.items("cursor", "x-next-cursor")
+        self.0
+            .items(call::Paging {
+                items: &[],
+                next: call::Next::Header("cursor", "x-next-cursor"),
+            })
     }
     call::methods!();
 }
@@ -455,7 +459,11 @@ impl FetchFills {
 
     /// The items of this page and all that follow. Each page is charged as one call.
     pub fn items(self) -> call::Items<types::Fill> {
-        self.0.items("cursor", "x-next-cursor")
+        self.0
+            .items(call::Paging {
+                items: &[],
+                next: call::Next::Header("cursor", "x-next-cursor"),
+            })
     }
     call::methods!();
 }
@@ -763,7 +771,11 @@ impl FetchEquityHistory {
 
     /// The items of this page and all that follow. Each page is charged as one call.
     pub fn items(self) -> call::Items<types::EquityPoint> {
-        self.0.items("cursor", "x-next-cursor")
+        self.0
+            .items(call::Paging {
+                items: &[],
+                next: call::Next::Header("cursor", "x-next-cursor"),
+            })
     }
     call::methods!();
 }
@@ -1563,7 +1575,11 @@ impl FetchAccountActivity {
 
     /// The items of this page and all that follow. Each page is charged as one call.
     pub fn items(self) -> call::Items<types::JsonValue> {
-        self.0.items("cursor", "x-next-cursor")
+        self.0
+            .items(call::Paging {
+                items: &[],
+                next: call::Next::Header("cursor", "x-next-cursor"),
+            })
     }
     call::methods!();
 }

@@ -123,7 +123,11 @@ impl FetchClosedPositions {
 
     /// The items of this page and all that follow. Each page is charged as one call.
     pub fn items(self) -> call::Items<types::ClosedPosition> {
-        self.0.items("cursor", "x-next-cursor")
+        self.0
+            .items(call::Paging {
+                items: &[],
+                next: call::Next::Header("cursor", "x-next-cursor"),
+            })
     }
     call::methods!();
 }

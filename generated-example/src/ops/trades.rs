@@ -57,7 +57,11 @@ impl FetchTrades {
 
     /// The items of this page and all that follow. Each page is charged as one call.
     pub fn items(self) -> call::Items<types::Trade> {
-        self.0.items("cursor", "x-next-cursor")
+        self.0
+            .items(call::Paging {
+                items: &[],
+                next: call::Next::Header("cursor", "x-next-cursor"),
+            })
     }
     call::methods!();
 }
