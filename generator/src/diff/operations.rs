@@ -78,6 +78,7 @@ impl Comparison<'_> {
                     self.replies(&new.id, &old.successes, &new.successes, true);
                     self.replies(&new.id, &old.failures, &new.failures, false);
                     self.output(old, new);
+                    self.events(old, new);
                 }
             }
         }
@@ -240,6 +241,22 @@ impl Comparison<'_> {
                 format!("arguments ({was}) → ({is})"),
                 true,
             );
+        }
+    }
+
+    fn events(&mut self, old: &Operation, new: &Operation) {
+        let subject = format!("{} events", new.id);
+        match (&old.events, &new.events) {
+            (Some(old), Some(new)) => self.types(
+                Kind::Body,
+                &subject,
+                &old.item,
+                &new.item,
+                Direction::Response,
+            ),
+            (Some(_), None) => self.note(Kind::Body, &subject, "removed", true),
+            (None, Some(_)) => self.note(Kind::Body, &subject, "added", false),
+            (None, None) => {}
         }
     }
 

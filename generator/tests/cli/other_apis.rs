@@ -136,3 +136,17 @@ fn items_that_are_not_read_get_a_warning() {
         run.stderr
     );
 }
+
+#[test]
+fn diff_compares_events() {
+    let with = |kind| {
+        DESK.replace("application/json: {", &format!("application/jsonl: {{ itemSchema: {{ type: {kind} }} }}\n            application/json: {{"))
+    };
+    let project = desk("", "");
+    project.write("old.yaml", with("integer"));
+    project.write("new.yaml", with("boolean"));
+    project
+        .run(&["diff", "old.yaml", "new.yaml"])
+        .exits(1)
+        .prints("book events");
+}

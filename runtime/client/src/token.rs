@@ -87,7 +87,10 @@ impl Token {
                 name,
                 ..
             } => {
-                set_query(http.url_mut(), name, text);
+                // As with a header, one that the call has set itself stays.
+                if http.url().query_pairs().all(|(own, _)| own != name) {
+                    set_query(http.url_mut(), name, text);
+                }
                 return Ok(());
             }
             Scheme::ApiKey {

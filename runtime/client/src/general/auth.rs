@@ -141,10 +141,14 @@ impl Authorizer for Plan<'_> {
 
     fn secrets(&self) -> impl Iterator<Item = Cow<'_, str>> {
         let made = lock(&self.made).clone().into_iter().map(Cow::from);
-        (self
-            .auth
-            .tokens
-            .secrets(self.schemes, &self.request.headers))
-        .chain(made)
+        let is_key = |own: &str| {
+            (self.auth.api.schemes.iter())
+                .any(|it| matches!(it, Scheme::ApiKey { name, .. } if *name == own))
+        };
+        let own = form_urlencoded::parse(self.request.query.as_bytes());
+        let own =
+            own.filter_map(move |(name, key)| (is_key(&name) && !key.is_empty()).then_some(key));
+        let held = (self.auth.tokens).secrets(self.schemes, &self.request.headers);
+        held.chain(made).chain(own)
     }
 }

@@ -14,7 +14,7 @@ use zeroize::Zeroizing;
 
 use super::auth::{Plan, Source};
 use crate::{
-    Api, BoxError, ClientBuilder, Error, HeaderMap, Scheme,
+    Api, BoxError, ClientBuilder, Error, HeaderMap, KeyPlace, Scheme,
     credentials::Tokens,
     token::{Token, TokenKind, credential_error},
 };
@@ -47,9 +47,21 @@ struct Provider {
     latest: Mutex<Option<Fetch>>,
 }
 
+/// Swagger 2 had no bearer scheme, so many documents call it a key in the `authorization` header.
+fn is_bearer(scheme: Scheme) -> bool {
+    match scheme {
+        Scheme::ApiKey {
+            place: KeyPlace::Header,
+            name,
+            ..
+        } => name.eq_ignore_ascii_case(AUTHORIZATION.as_str()),
+        _ => matches!(scheme, Scheme::Bearer(_)),
+    }
+}
+
 /// A document with no scheme at all says nothing against a token.
 fn takes_bearer(schemes: &[Scheme], api: Api) -> bool {
-    api.schemes.is_empty() || schemes.iter().any(|it| matches!(it, Scheme::Bearer(_)))
+    api.schemes.is_empty() || schemes.iter().copied().any(is_bearer)
 }
 
 impl Source for Provider {
@@ -63,7 +75,7 @@ impl Source for Provider {
     }
 
     fn meets(&self, scheme: Scheme, _: Api) -> bool {
-        matches!(scheme, Scheme::Bearer(_))
+        is_bearer(scheme)
     }
 
     fn add<'a>(

@@ -75,7 +75,7 @@ async fn secrets_are_struck_out_by_value_and_by_name_and_the_rest_is_as_it_was()
         .unwrap();
     let login = client.login("from-mail", &LoginRequest::new("ann", "1234"));
     login
-        .query("client_secret", "s")
+        .query("client_secret", "hunter2")
         .query("lang", "en")
         .await
         .unwrap();

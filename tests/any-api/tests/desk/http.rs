@@ -37,7 +37,7 @@ async fn a_read_follows_redirects_and_no_credential_leaves_the_origin_or_comes_b
         network.lines(),
         [
             "GET /file?k=query%2Fkey",
-            "GET /moved?v=1&k=query%2Fkey",
+            "GET /moved?k=query%2Fkey&v=1",
             "GET https://cdn.example/f?sig=a%2Bb",
             "GET /back"
         ]
@@ -96,4 +96,18 @@ async fn a_429_that_names_no_pause_backs_off_exponentially() {
         (ErrorKind::RateLimited, Outcome::Refused)
     );
     assert_eq!(network.gaps(), [1, 2, 4, 8, 16, 32]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_calls_own_key_in_the_query_replaces_the_clients_and_stays_at_home() {
+    let network = Network::script([to("https://cdn.example/f?k=own&v=1")]);
+    with_keys(&network)
+        .download()
+        .query("k", "own")
+        .await
+        .unwrap();
+    assert_eq!(
+        network.lines(),
+        ["GET /file?k=own", "GET https://cdn.example/f?v=1"]
+    );
 }

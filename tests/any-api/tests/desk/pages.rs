@@ -74,6 +74,6 @@ async fn a_link_is_followed_within_the_origin() {
     ];
     assert_eq!(
         walk(pages, |it| it.by_link().items()).await,
-        "1 1 Invalid from /link?k /link?p=2&k"
+        "1 1 Invalid from /link?k /link?k&p=2"
     );
 }
