@@ -15,6 +15,7 @@ pages! {
     fleets: "docs/fleets.md",
     generating: "docs/generating.md",
     openapi: "docs/openapi.md",
+    other_apis: "docs/other-apis.md",
     pins: "docs/pins.md",
     rate_limits: "docs/rate-limits.md",
     sandbox: "docs/sandbox.md",
