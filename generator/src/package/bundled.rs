@@ -43,7 +43,7 @@ pub(super) fn copy<'a>(
         };
         let content = match path.ends_with("Cargo.toml") {
             true => library_manifest(content, client, unused),
-            false => without_tests(&content.replace("\r\n", "\n")),
+            false => without_modules(&without_tests(&content.replace("\r\n", "\n")), unused),
         };
         (
             format!("{folder}/{path}"),
@@ -56,6 +56,30 @@ pub(super) fn copy<'a>(
 fn without_tests(source: &str) -> String {
     let (code, _) = (source.split_once("\n#[cfg(test)]\nmod tests {")).unwrap_or((source, ""));
     code.replace("#[cfg(test)]\nmod tests;\n", "")
+}
+
+/// `source` without the lines that declare or re-export the modules of `unused` parts.
+fn without_modules(source: &str, unused: &[Part]) -> String {
+    let is_gate = |line: &str| {
+        let feature = line
+            .trim()
+            .strip_prefix("#[cfg(feature = \"")
+            .and_then(|it| it.strip_suffix("\")]"));
+        unused.iter().any(|(name, _)| feature == Some(name))
+    };
+    let is_declaration = |line: &&str| {
+        ["mod ", "pub mod ", "pub use "]
+            .iter()
+            .any(|start| line.trim().starts_with(start))
+            && line.ends_with(";\n")
+    };
+    let (mut lines, mut kept) = (source.split_inclusive('\n').peekable(), String::new());
+    while let Some(line) = lines.next() {
+        if !is_gate(line) || lines.next_if(is_declaration).is_none() {
+            kept += line;
+        }
+    }
+    kept
 }
 
 /// The manifest without the tests and programs, whose dependencies the copy does not have.
