@@ -7,7 +7,9 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod attempt;
 mod base_url;
+#[cfg(feature = "formulas")]
 mod batches;
 mod builder;
 pub mod call;
@@ -19,12 +21,17 @@ mod general;
 mod http;
 mod message;
 mod operation;
+#[cfg(feature = "limits")]
+pub mod plan;
 mod refusal;
 mod retry;
 mod seams;
+mod secrets;
 mod send_loop;
 mod sender;
 mod settings;
+#[cfg(feature = "streams")]
+mod streaming;
 mod task;
 mod token;
 mod transport;
@@ -35,7 +42,7 @@ pub use nexusgen_model as model;
 pub use self::{
     engine::Engine,
     message::{BoxFuture, Request},
-    operation::{Api, KeyPlace, Method, Scheme},
+    operation::{Api, KeyPlace, Scheme, Window},
     prelude::*,
 };
 
@@ -43,18 +50,31 @@ pub use self::{
 pub mod prelude {
     pub use bytes::Bytes;
     pub use nexusgen_limit::{FleetSnapshot, FleetState, Snapshot as BucketSnapshot};
-    pub use nexusgen_model::{Decimal, JsonValue, Secret, Uuid};
+    pub use nexusgen_model::{Decimal, JsonValue, Uuid};
     pub use reqwest::{self, StatusCode, header::HeaderMap};
 
+    #[cfg(feature = "formulas")]
+    pub use crate::batches::{cheapest_batches, send_in_batches};
+    #[cfg(feature = "events")]
+    pub use crate::call::Events;
+    #[cfg(feature = "pages")]
+    pub use crate::call::Items;
+    #[cfg(feature = "multipart")]
+    pub use crate::call::{File, Multipart};
+    #[cfg(feature = "signer")]
+    pub use crate::general::Signing;
     pub use crate::{
-        batches::{cheapest_batches, send_in_batches},
+        attempt::Attempt,
         builder::ClientBuilder,
-        call::{File, Items, Multipart, SecretJson},
         credentials::Credentials,
         error::{Error, ErrorKind, Outcome},
-        message::Response,
-        operation::{Bucket, Operation},
+        message::{BoxError, Response},
+        operation::{Bucket, Method, Operation},
     };
+    #[cfg(feature = "streams")]
+    pub use crate::{call::BytesStream, streaming::Upload};
+    #[cfg(feature = "secrets")]
+    pub use crate::{call::SecretJson, model::Secret};
 }
 
 /// The send loop and its seams, for a crate that serves one API.

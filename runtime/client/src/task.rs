@@ -41,6 +41,9 @@ pub fn run(
             weight = request.weight,
             bucket = operation.bucket.as_str(),
             wait_ms = Empty,
+            attempts = Empty,
+            status = Empty,
+            outcome = Empty,
         );
         let mut running = match first_poll(start(request), span) {
             ControlFlow::Break(result) => return result.map_err(|error| error.during(operation)),
@@ -56,6 +59,9 @@ fn first_poll(started: Started, span: Span) -> ControlFlow<Result<Reply, Error>,
         mut work,
         departure,
     } = started;
+    if !span.is_disabled() {
+        work = Box::pin(recorded(work, departure.clone(), span.clone()));
+    }
     let poll = || work.as_mut().poll(&mut Context::from_waker(Waker::noop()));
     if let Poll::Ready(result) = span.in_scope(poll) {
         return ControlFlow::Break(result);
@@ -71,6 +77,19 @@ fn first_poll(started: Started, span: Span) -> ControlFlow<Result<Reply, Error>,
         task,
         departure: Some(departure),
     })
+}
+
+/// Says on `span` how the call ended.
+async fn recorded(work: Work, departure: Arc<Departure>, span: Span) -> Result<Reply, Error> {
+    let result = work.await;
+    let (status, outcome) = match &result {
+        Ok(reply) => (Some(reply.status), Outcome::Accepted),
+        Err(error) => (error.status(), error.outcome()),
+    };
+    span.record("attempts", departure.attempts());
+    span.record("status", status.map(|status| status.as_u16()));
+    span.record("outcome", tracing::field::display(outcome));
+    result
 }
 
 struct Running {

@@ -114,17 +114,18 @@ pub fn read_union<'de, D: Deserializer<'de>, T>(
 }
 
 fn choose<T>(json: &str, tag: &[Tag<T>], branches: &[Branch<T>]) -> Result<T, String> {
-    if let [(name, unknown)] = tag
-        && let Some(value) = property(json, name)
-    {
-        let value = raw::unquoted(value.get());
-        return match branches.iter().find(|(_, tags, _)| tags.contains(&&*value)) {
-            Some((_, _, read)) => read(json),
-            None => {
-                fit::note(Misfit::Contradicted);
-                read_branch::<AsIs, _>(json).map(unknown)
-            }
-        };
+    if let [(name, unknown)] = tag {
+        let value = property(json, name).map(|value| raw::unquoted(value.get()));
+        let chosen = (value.as_deref())
+            .and_then(|value| branches.iter().find(|(_, tags, _)| tags.contains(&value)));
+        // The branch that no value chooses is the default.
+        let default = || branches.iter().find(|(_, tags, _)| tags.is_empty());
+        if let Some((_, _, read)) = chosen.or_else(default) {
+            return read(json);
+        } else if value.is_some() {
+            fit::note(Misfit::Contradicted);
+            return read_branch::<AsIs, _>(json).map(unknown);
+        }
     }
     let (mut best, mut reasons) = (None::<(T, Tally)>, Vec::new());
     for (name, _, read) in branches {
@@ -213,4 +214,39 @@ fn nests_too_deeply(json: &str) -> bool {
         }
     }
     false
+}
+
+/// Makes an enum travel as whatever its variant holds.
+///
+/// With `by "tag" else Variant`, the values after each variant choose it. Each `+ (name, value)` is
+/// a constant that identifies the variant. Those are written first, and the tag leads them.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __union {
+    ($name:ident $(by $tag:literal else $unknown:ident)? {
+        $($variant:ident $(: $($value:literal)|+)? $(+ ($property:literal, $constant:literal))* $(as $codec:ty)?,)*
+    }) => {
+        $crate::__serde!(
+            $name,
+            |self, serializer| match self {
+                $(Self::$variant(value) => {
+                    $crate::support::write_branch::<($($codec,)?), _, _>(
+                        value,
+                        &[$($($value),+)?],
+                        &[$($property),*],
+                        &[$(&$constant),*],
+                        serializer,
+                    )
+                })*
+                $(Self::$unknown(value) => $crate::support::Serialize::serialize(value, serializer),)?
+            },
+            |deserializer| $crate::support::read_union::<_, Self>(
+                deserializer,
+                &[$(($tag, Self::$unknown))?],
+                &[$((stringify!($variant), &[$($($value),+)?], |json| {
+                    $crate::support::read_branch::<($($codec,)?), _>(json).map(Self::$variant)
+                })),*],
+            )
+        );
+    };
 }

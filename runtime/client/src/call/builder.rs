@@ -3,12 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
-use reqwest::header::{self, HeaderName, HeaderValue};
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use serde::Serialize;
 
 use super::finite::to_json;
 use super::style::{self, Escape, Style, append};
-use super::{Items, Multipart, Pending, Reply, Undecodable};
+use super::{Pending, Reply, Undecodable};
 use crate::{BoxFuture, Bytes, Engine, Error, Operation, Request};
 
 /// A request being built. A bad argument is remembered, and fails the call as never sent.
@@ -16,10 +16,10 @@ use crate::{BoxFuture, Bytes, Engine, Error, Operation, Request};
 #[must_use]
 pub struct Call {
     engine: Engine,
-    request: Request,
+    pub(crate) request: Request,
     parameters: Vec<Parameter>,
     /// Kept apart from the headers, where a `content-type` of the caller's wins.
-    media_type: Option<HeaderValue>,
+    pub(super) media_type: Option<HeaderValue>,
     problem: Option<String>,
 }
 
@@ -86,6 +86,15 @@ impl Call {
         self
     }
 
+    /// Adds a query parameter that the document lacks.
+    pub fn extra_query(self, name: &str, value: &(impl Serialize + ?Sized)) -> Self {
+        self.parameter(name, to_json(value), &|call, json| {
+            let text = style::expand(name, Style::FormExploded, Escape::All, json)?;
+            append(&mut call.request.query, "&", &text);
+            Ok(())
+        })
+    }
+
     /// Sets a cookie parameter.
     pub fn cookie(
         self,
@@ -145,32 +154,6 @@ impl Call {
         }
     }
 
-    /// Sets a URL-encoded body. `styles` lists the properties that have an `encoding`.
-    pub fn form(
-        self,
-        media_type: &'static str,
-        styles: &[(&str, Style)],
-        body: &(impl Serialize + ?Sized),
-    ) -> Self {
-        let json = to_json(body).map_err(|why| why.to_string());
-        match json.and_then(|json| style::form(styles, &json)) {
-            Ok(text) => self.bytes(media_type, text.into()),
-            Err(why) => self.refuse("body", why),
-        }
-    }
-
-    /// Sets a multipart body.
-    pub fn multipart(mut self, media_type: &str, body: Multipart) -> Self {
-        match body.finish(media_type) {
-            Ok((content_type, bytes)) => {
-                self.request.body = Some(bytes);
-                self.media_type = HeaderValue::try_from(content_type).ok();
-                self
-            }
-            Err(why) => self.refuse("body", why),
-        }
-    }
-
     /// Sets a body that is sent as it is.
     pub fn bytes(mut self, media_type: &'static str, body: Bytes) -> Self {
         self.media_type = Some(HeaderValue::from_static(media_type));
@@ -190,6 +173,12 @@ impl Call {
         self
     }
 
+    /// Bounds each attempt.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.request.timeout = Some(limit);
+        self
+    }
+
     /// How long the call would wait for budget now.
     pub fn expected_wait(&self) -> Duration {
         self.engine.expected_wait(&self.request)
@@ -200,21 +189,13 @@ impl Call {
         Pending::new(self.request.operation, self.execute(), decode)
     }
 
-    /// Walks every page, passing the reply header `next` back as the query parameter `cursor`.
-    pub fn items<T: serde::de::DeserializeOwned>(
-        self,
-        cursor: &'static str,
-        next: &'static str,
-    ) -> Items<T> {
-        Items::new(self, cursor, next, super::json)
-    }
-
     /// The operation that is called.
     pub fn operation(&self) -> &'static Operation {
         self.request.operation
     }
 
     /// The query parameter `name` as it will be written, if it is set.
+    #[cfg(feature = "pages")]
     pub(super) fn query_text(&self, name: &str) -> Option<&str> {
         let mut parameters = self.parameters.iter();
         let found = parameters.find(|given| given.place == Place::Query && given.name == name)?;
@@ -278,20 +259,10 @@ impl Call {
     }
 
     fn set_header(&mut self, name: &str, value: &str) -> Result<(), String> {
-        let name = HeaderName::try_from(name).map_err(|_| "is not a valid header name")?;
-        if name == header::CONTENT_LENGTH || name == header::TRANSFER_ENCODING {
-            return Err("follows from the body and cannot be set".into());
-        }
-        let mut value = HeaderValue::try_from(value)
-            .map_err(|_| "holds a line break or another character that a header cannot carry")?;
-        // Any header may be a credential, and this keeps it out of `Debug` output.
-        value.set_sensitive(true);
-        let inserted = self.request.headers.try_insert(name, value);
-        inserted.map_err(|_| "is one header too many")?;
-        Ok(())
+        insert_header(&mut self.request.headers, name, value)
     }
 
-    fn refuse(mut self, what: &str, why: impl fmt::Display) -> Self {
+    pub(super) fn refuse(mut self, what: &str, why: impl fmt::Display) -> Self {
         self.problem
             .get_or_insert_with(|| format!("`{what}`: {why}"));
         self
@@ -306,6 +277,25 @@ impl fmt::Debug for Call {
             .field("weight", &self.request.weight)
             .finish_non_exhaustive()
     }
+}
+
+/// Sets a header from text, or says what is wrong with it.
+pub(crate) fn insert_header(
+    headers: &mut HeaderMap,
+    name: &str,
+    value: &str,
+) -> Result<(), String> {
+    let name = HeaderName::try_from(name).map_err(|_| "is not a valid header name")?;
+    if name == header::CONTENT_LENGTH || name == header::TRANSFER_ENCODING {
+        return Err("follows from the body and cannot be set".into());
+    }
+    let mut value = HeaderValue::try_from(value)
+        .map_err(|_| "holds a line break or another character that a header cannot carry")?;
+    // Any header may be a credential, and this keeps it out of `Debug` output.
+    value.set_sensitive(true);
+    let inserted = headers.try_insert(name, value);
+    inserted.map_err(|_| "is one header too many")?;
+    Ok(())
 }
 
 /// Borrows a list of `String`s or `&str`s as one type that serializes.
