@@ -16,6 +16,9 @@ fn main() -> io::Result<()> {
             "SPECS",
             &[("specs".to_owned(), follow(bundled.join("specs")))],
         )?;
+        let sandbox = [("Cargo.toml", "sandbox-manifest"), ("src", "sandbox-src")];
+        let sandbox = sandbox.map(|(name, link)| (name.to_owned(), follow(bundled.join(link))));
+        code += &table("SANDBOX", &sandbox)?;
         let limits = follow(bundled.join("runtime-nexus-src")).join("limits.rs");
         println!("cargo::rustc-env=NEXUS_LIMITS={}", limits.display());
     }

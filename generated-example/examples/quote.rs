@@ -7,7 +7,7 @@ mod prices;
 use std::time::{Duration, Instant};
 
 use futures_util::future::{try_join, try_join_all};
-use nexus_client::types::{Decimal, OrderRequest, OrderType, Side, TimeInForce};
+use nexus_client::types::{Decimal, Market, OrderRequest, OrderType, Side, TimeInForce};
 use nexus_client::{Client, Credentials, Error, Network, StatusCode};
 use nexusgen_sandbox::{Config, Delay, Sandbox};
 
@@ -24,28 +24,29 @@ async fn main() -> Result<(), Error> {
     let client = Client::builder(Network::Local)
         .base_url(sandbox.url())
         .credentials(Credentials::hmac(&sandbox.key().id, &sandbox.key().secret)?)
+        .auto_batch(true)
         .build()?;
     println!("Quoting {MARKET} for {RUN_TIME:?} on a Pro account, 5 to 45 ms each way...\n");
 
-    let tick = prices::tick(&client, MARKET).await?;
+    let market = prices::market(&client, MARKET).await?;
     let start = Instant::now();
     let end = start + RUN_TIME;
     let offsets = [-8, -6, -4, -2, 2, 4, 6, 8];
-    let quotes = try_join_all(offsets.map(|offset| quote(&client, tick, offset, end)));
+    let quotes = try_join_all(offsets.map(|offset| quote(&client, &market, offset, end)));
     let (_, fills) = try_join(quotes, count_fills(&client, end)).await?;
-    client.cancel_all_orders().await?;
+    client.cancel_until_empty().await?;
 
     report(&sandbox, start.elapsed(), fills);
     Ok(())
 }
 
 /// Keeps one order `offset` ticks from the mark price: a bid if it is negative, an ask if not.
-async fn quote(client: &Client, tick: Decimal, offset: i32, end: Instant) -> Result<(), Error> {
+async fn quote(client: &Client, market: &Market, offset: i32, end: Instant) -> Result<(), Error> {
     let side = if offset < 0 { Side::Buy } else { Side::Sell };
     let size = Decimal::new(1, 2);
     let mut resting = None;
     while Instant::now() < end {
-        let price = prices::from_mark(client, MARKET, tick, offset).await?;
+        let price = prices::from_mark(client, market, offset).await?;
         let order = OrderRequest::new(
             MARKET,
             side.clone(),

@@ -19,8 +19,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         .credentials(Credentials::hmac(&sandbox.key().id, &sandbox.key().secret)?)
         .build()?;
 
-    let tick = prices::tick(&client, MARKET).await?;
-    let price = prices::from_mark(&client, MARKET, tick, -100).await?;
+    let market = prices::market(&client, MARKET).await?;
+    let price = prices::from_mark(&client, &market, -100).await?;
     let quantity = Decimal::new(3, 1);
     let bid = OrderRequest::new(
         MARKET,

@@ -41,8 +41,8 @@ async fn main() -> Result<(), Error> {
     );
 
     let bot = connect(Credentials::agents([agent.clone()])?)?;
-    let tick = prices::tick(&bot, MARKET).await?;
-    let price = prices::from_mark(&bot, MARKET, tick, -100).await?;
+    let market = prices::market(&bot, MARKET).await?;
+    let price = prices::from_mark(&bot, &market, -100).await?;
     let order = OrderRequest::new(
         MARKET,
         Side::Buy,

@@ -10,6 +10,7 @@ mod reply;
 mod request;
 mod sockets;
 mod summary;
+mod trading;
 pub mod types;
 
 use std::num::NonZero;

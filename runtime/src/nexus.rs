@@ -14,5 +14,8 @@ pub mod prelude {
     pub use super::{Address, Signature, Signer, SignerError, SigningKey};
     #[cfg(feature = "wallet")]
     pub use super::{AgentGrant, TradingActions, Wallet, sign::wallet::alloy_sol_types};
-    pub use super::{ClientBuilder, Credentials, Polling, Tier};
+    pub use super::{
+        BrokenRule, CancelUntilEmpty, ClientBuilder, Credentials, Polling, Preflight, Rounding,
+        Tier,
+    };
 }

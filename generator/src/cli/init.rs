@@ -21,7 +21,7 @@ struct Template {
 const CRATE: Template = Template {
     out: "nexus-client",
     style: "",
-    dependencies: "nexus-client = { path = \"nexus-client\" }\n",
+    dependencies: "nexus-client = { path = \"nexus-client\", features = [\"ws\"] }\n",
     module: "",
     build_script: None,
 };
@@ -33,7 +33,7 @@ const BUILD_SCRIPT: Template = Template {
 # of the generator and the runtime in `out`, which the project builds with.
 style = \"build-script\"
 ",
-    dependencies: r#"nexusgen-runtime = { package = "nexus-client-runtime", path = "nexusgen/runtime", features = ["agent"] }
+    dependencies: r#"nexusgen-runtime = { package = "nexus-client-runtime", path = "nexusgen/runtime", features = ["agent", "ws"] }
 
 [build-dependencies]
 nexusgen = { path = "nexusgen/generator", default-features = false }
@@ -51,23 +51,10 @@ nexusgen = { path = "nexusgen/generator", default-features = false }
     ),
 };
 
-const MAIN: &str = r#"use nexus_client::{Client, Network, ops};
+const MAIN: &str = include_str!("init/bot.rs");
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (weight, bucket) = (ops::FetchFills::WEIGHT, ops::FetchFills::BUCKET);
-    println!("Fetching fills costs {weight} from the {bucket:?} bucket.");
-
-    let Some(base_url) = std::env::args().nth(1) else {
-        println!("Pass the URL of a local gateway to list its markets.");
-        return Ok(());
-    };
-    // To trade, choose your network and add `.credentials(Credentials::hmac(key_id, secret)?)`.
-    let client = Client::builder(Network::Local).base_url(base_url).build()?;
-    println!("{:#?}", client.fetch_markets_summary().await?);
-    Ok(())
-}
-"#;
+/// The folder of the sandbox's copy.
+const SANDBOX: &str = "sandbox";
 
 pub(super) fn run(dir: &Path, build_script: bool) -> Result<Verdict, Diagnostics> {
     let template = if build_script { BUILD_SCRIPT } else { CRATE };
@@ -88,14 +75,14 @@ pub(super) fn run(dir: &Path, build_script: bool) -> Result<Verdict, Diagnostics
     );
     let exists = |path: &str| dir.join(path).symlink_metadata().is_ok();
     if !exists(".gitignore") {
-        files.push((".gitignore", "/target\n".to_owned()));
+        files.push((".gitignore", "/target\n/sandbox/target\n".to_owned()));
     }
 
     let mut problems = Diagnostics::default();
     for path in files
         .iter()
         .map(|(path, _)| *path)
-        .chain([template.out])
+        .chain([template.out, SANDBOX])
         .filter(|path| exists(path))
     {
         problems.error(
@@ -105,17 +92,38 @@ pub(super) fn run(dir: &Path, build_script: bool) -> Result<Verdict, Diagnostics
         );
     }
     problems.into_result()?;
+    let sandbox = Vec::from_iter(
+        bundled::SANDBOX
+            .iter()
+            .map(|(path, content)| (path, without_tests(content))),
+    );
     write::replace_all(
         files
             .iter()
-            .map(|(path, content)| (dir.join(path), content.as_bytes())),
+            .map(|(path, content)| (dir.join(path), content.as_bytes()))
+            .chain(
+                sandbox
+                    .iter()
+                    .map(|(path, content)| (dir.join(SANDBOX).join(path), content.as_bytes())),
+            ),
     )?;
     generate::write(&Config::read(dir.join(Config::FILE_NAME))?)?;
     terminal::print(&format!(
-        "Created a project in `{}`: try `cargo run` there\n",
+        "Created a project in `{}`: try `cargo test` there\n",
         dir.display()
     ))?;
     Ok(Verdict::Fine)
+}
+
+/// A file of the sandbox without its own tests, which come last and need this repository.
+fn without_tests(file: &str) -> String {
+    let file = file
+        .replace("\r\n", "\n")
+        .replace("#[cfg(test)]\nmod tests;\n", "");
+    match file.split_once("\n[dev-dependencies]") {
+        Some((manifest, _)) => manifest.to_owned(),
+        None => file,
+    }
 }
 
 fn manifest(dir: &Path, template: &Template) -> String {
@@ -129,6 +137,7 @@ fn manifest(dir: &Path, template: &Template) -> String {
         "incremental",
         "nexus-client",
         "nexus-client-runtime",
+        "nexusgen-sandbox",
         "tokio",
     ];
     let usable =
@@ -148,8 +157,11 @@ edition = "2024"
 publish = false
 
 [dependencies]
-tokio = {{ version = "1", features = ["macros", "rt"] }}
-{dependencies}{workspace}"#
+tokio = {{ version = "1", features = ["macros", "rt", "signal", "time"] }}
+{dependencies}
+[dev-dependencies]
+nexusgen-sandbox = {{ path = "{SANDBOX}" }}
+{workspace}"#
     )
 }
 

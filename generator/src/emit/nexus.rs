@@ -29,6 +29,21 @@ pub(super) fn emit(api: &Api) -> (TokenStream, TokenStream) {
         Role::RegisterAgent,
     ]
     .map(|role| optional(find(role).map(|call| operation(api, call))));
+    // The helpers that call these are left out with them.
+    let [cancel_all, open, history, protect] = [
+        Role::CancelAll,
+        Role::OpenOrders,
+        Role::OrderHistory,
+        Role::SetCancelOnDisconnect,
+    ]
+    .map(|role| {
+        optional(
+            find(role)
+                .and_then(|call| selected(api, call))
+                .map(|it| quote!(#it::OPERATION)),
+        )
+    });
+    let helpers = super::trading::emit(api);
     let batch = optional(find(Role::Batch).map(|call| batch(api, call)));
     let networks = networks(&api.networks);
     let items = quote! {
@@ -39,6 +54,10 @@ pub(super) fn emit(api: &Api) -> (TokenStream, TokenStream) {
             operations: rt::nexus::Operations {
                 rate_limit_status: #status,
                 cancel_order: #cancel,
+                cancel_all: #cancel_all,
+                open_orders: #open,
+                order_history: #history,
+                set_cancel_on_disconnect: #protect,
                 batch: #batch,
                 socket: #socket,
                 stream: #stream,
@@ -49,15 +68,14 @@ pub(super) fn emit(api: &Api) -> (TokenStream, TokenStream) {
         };
 
         #networks
+        #helpers
     };
     (builder, items)
 }
 
 /// The struct in `ops` of an operation that the settings select.
 fn selected(api: &Api, call: &RuntimeCall) -> Option<TokenStream> {
-    let mut operations = api.operations.iter();
-    let found = operations.find(|it| it.method == call.method && it.path == call.path)?;
-    let name = ident(&found.names.call);
+    let name = ident(&super::trading::selected(api, call.role)?.names.call);
     Some(quote!(super::ops::#name))
 }
 

@@ -33,6 +33,7 @@ pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStr
         )),
         summary,
     ]);
+    let settled = super::trading::settled(context.api, operation);
     let setters = request::setters(context, operation);
     let items = operation.pagination.as_ref().map(|pagination| {
         let (item, parameter, header) = (
@@ -64,6 +65,7 @@ pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStr
             call::methods!();
         }
 
+        #settled
         #future
         #errors
     }

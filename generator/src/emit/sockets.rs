@@ -3,7 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::ir::Api;
+use super::trading;
+use crate::ir::{Api, Role};
 use crate::names::ident;
 
 /// Whether the client has a module `ws`.
@@ -14,14 +15,31 @@ pub(super) fn are_selected(api: &Api) -> bool {
 /// The runtime has the sockets. It only needs the types of the payloads, which are plain JSON where the document,
 /// or the selection from it, has no such schema.
 pub(super) fn emit(api: &Api) -> TokenStream {
-    let [trade, ticker, liquidation] = ["Trade", "Ticker", "LiquidationEvent"].map(|schema| {
-        let mut definitions = api.types.used().map(|(_, definition)| definition);
-        match definitions.find(|definition| definition.component.as_deref() == Some(schema)) {
+    let [trade, ticker, liquidation] =
+        ["Trade", "Ticker", "LiquidationEvent"].map(|schema| match trading::schema(api, schema) {
             Some(definition) => {
                 let name = ident(&definition.name);
                 quote!(super::types::#name)
             }
             None => quote!(rt::model::JsonValue),
+        });
+    let needs = [
+        Role::SetCancelOnDisconnect,
+        Role::Socket,
+        Role::CancelAll,
+        Role::OpenOrders,
+    ];
+    let switch = trading::can_have(api, "dead_mans_switch", &needs).then(|| {
+        quote! {
+            /// Turns on cancel-on-disconnect, and fails unless the server says that it is active.
+            ///
+            /// If the switch is not fed for `patience`, or the process dies, the account's orders are cancelled.
+            pub async fn dead_mans_switch(
+                &self,
+                patience: std::time::Duration,
+            ) -> Result<DeadMansSwitch, rt::Error> {
+                DeadMansSwitch::arm(self, patience).await
+            }
         }
     });
     quote! {
@@ -78,6 +96,8 @@ pub(super) fn emit(api: &Api) -> TokenStream {
             ) -> Result<MarketStream, rt::Error> {
                 MarketStream::open(self, channels).await
             }
+
+            #switch
         }
     }
 }

@@ -9,6 +9,18 @@ pub enum Role {
     RateLimitStatus,
     /// Cancelling an order that outlived a cancel-all.
     CancelOrder,
+    /// The placement that `settled` is a method of.
+    PlaceOrder,
+    /// The amend that `settled` is a method of.
+    AmendOrder,
+    /// `cancel_until_empty`.
+    CancelAll,
+    /// Looking for an order that rests.
+    OpenOrders,
+    /// Looking for an order that has ended.
+    OrderHistory,
+    /// `dead_mans_switch`.
+    SetCancelOnDisconnect,
     /// Sending waiting orders together.
     Batch,
     /// Opening `/ws`.
@@ -23,7 +35,7 @@ pub enum Role {
     RegisterAgent,
 }
 
-/// One such operation. The runtime needs it whether or not the settings select it.
+/// One such operation. It is listed whether or not the settings select it.
 #[derive(Clone, Debug)]
 pub struct RuntimeCall {
     /// What it is for.

@@ -10,6 +10,12 @@ pub(crate) fn role(method: Method, path: &str) -> Option<Role> {
     Some(match (method, path) {
         (Method::Get, "/account/rate-limit") => Role::RateLimitStatus,
         (Method::Delete, _) if is_order => Role::CancelOrder,
+        (Method::Post, "/orders") => Role::PlaceOrder,
+        (Method::Patch, _) if is_order => Role::AmendOrder,
+        (Method::Delete, "/orders") => Role::CancelAll,
+        (Method::Get, "/orders") => Role::OpenOrders,
+        (Method::Get, "/orders/history") => Role::OrderHistory,
+        (Method::Put, "/account/cancel-on-disconnect") => Role::SetCancelOnDisconnect,
         (Method::Post, "/orders/batch") => Role::Batch,
         (Method::Get, "/ws") => Role::Socket,
         (Method::Get, "/stream") => Role::Stream,

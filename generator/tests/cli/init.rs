@@ -48,6 +48,7 @@ fn nothing_is_written_if_anything_is_in_the_way() {
         "Cargo.toml",
         "src/main.rs",
         "specs/pins.toml",
+        "sandbox/notes.md",
         "nexus-client/notes.md",
     ] {
         let project = Project::new();
@@ -56,6 +57,50 @@ fn nothing_is_written_if_anything_is_in_the_way() {
         assert_eq!(
             project.files(""),
             [(taken.to_owned(), "mine".to_owned())].into()
+        );
+    }
+}
+
+#[test]
+fn a_trading_helper_is_there_only_with_all_that_it_needs() {
+    let helpers = [
+        "preflight",
+        "cancel_until_empty",
+        "dead_mans_switch",
+        "settled",
+        "round_price",
+        "check",
+        "signed_size",
+    ];
+    let project = Project::new();
+    project.run(&["init", "."]).exits(0);
+    let settings = project.read("nexusgen.toml");
+    for (operations, wanted) in [
+        ("", &helpers[..]),
+        (
+            "'fetchMarkets', 'fetchPositions'",
+            &["round_price", "signed_size"],
+        ),
+        ("'createOrder', 'cancelAllOrders', 'connectWebSocket'", &[]),
+        (
+            "'createOrder', 'cancelAllOrders', 'fetchOpenOrders'",
+            &["cancel_until_empty"],
+        ),
+        (
+            "'editOrder', 'fetchOpenOrders', 'fetchOrderHistory'",
+            &["settled"],
+        ),
+    ] {
+        let select = format!("[select]\noperations = [{operations}]\n");
+        let select = if operations.is_empty() { "" } else { &select };
+        project.write("nexusgen.toml", format!("{settings}{select}"));
+        project.run(&["generate"]).exits(0);
+        let code = project.code("nexus-client/src");
+        let has = |name: &&str| code.contains(&format!("fn {name}("));
+        assert_eq!(
+            Vec::from_iter(helpers.into_iter().filter(has)),
+            wanted,
+            "{operations}"
         );
     }
 }

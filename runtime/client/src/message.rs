@@ -27,6 +27,8 @@ pub struct Request {
     pub weight: u32,
     /// Replaces the client's bound on waiting. Zero means now or never.
     pub max_wait: Option<Duration>,
+    /// Asks an API that knows how to find out what became of the call, if its answer is lost.
+    pub settles: bool,
 }
 
 impl Request {
@@ -40,6 +42,7 @@ impl Request {
             body: None,
             weight: operation.weight,
             max_wait: None,
+            settles: false,
         }
     }
 }

@@ -38,6 +38,14 @@ pub struct Operations {
     pub rate_limit_status: Option<&'static Operation>,
     /// Cancels one order by its id.
     pub cancel_order: Option<&'static Operation>,
+    /// Cancels all orders.
+    pub cancel_all: Option<&'static Operation>,
+    /// Lists the open orders.
+    pub open_orders: Option<&'static Operation>,
+    /// Lists the orders that have ended.
+    pub order_history: Option<&'static Operation>,
+    /// Turns cancel-on-disconnect on or off.
+    pub set_cancel_on_disconnect: Option<&'static Operation>,
     /// Places several orders at once.
     pub batch: Option<Batch>,
     /// Opens `/ws`.

@@ -17,6 +17,7 @@ use nexusgen_client::{
 use tokio::sync::{SetOnce, watch};
 
 use crate::{
+    arrivals::Arrivals,
     keyring::Signed,
     orders::{InDoubt, Requested, reported, requested},
     route::market_ids,
@@ -29,6 +30,7 @@ pub(crate) struct CancelAlls {
     latest: watch::Sender<Latest>,
     orphans: Mutex<Orphans>,
     pub in_doubt: InDoubt,
+    pub arrivals: Arrivals,
 }
 
 #[derive(Default)]
@@ -166,7 +168,9 @@ impl CancelAll {
     /// Whether `order` is known not to rest, with no need of its own answer.
     async fn accounts_for(&self, order: &WatchedOrder) -> bool {
         let signatures = self.signed.get().zip(order.signed.get());
-        if signatures.is_some_and(|(ours, theirs)| ours.rules_out(theirs)) {
+        // One that is being settled may have been signed by several keys.
+        if !order.request.settles && signatures.is_some_and(|(ours, theirs)| ours.rules_out(theirs))
+        {
             return true;
         }
         let listed = &self.record.listed().await.client_ids;
@@ -199,7 +203,7 @@ impl Drop for CancelAll {
 /// A placement, a batch or an amend, from when it is made until it is known not to have outlived a cancel-all.
 pub(crate) struct WatchedOrder {
     owner: Arc<CancelAlls>,
-    subaccount: Option<KeyId>,
+    pub subaccount: Option<KeyId>,
     pub request: Request,
     pub ticket: Ticket,
     pub signed: Signed,
@@ -226,7 +230,7 @@ impl WatchedOrder {
         request: Request,
         ticket: Ticket,
     ) -> Arc<Self> {
-        Arc::new(Self {
+        let order = Arc::new(Self {
             owner: owner.clone(),
             subaccount,
             request,
@@ -234,7 +238,9 @@ impl WatchedOrder {
             signed: Signed::default(),
             end: SetOnce::new(),
             is_orphan: Mutex::new(false),
-        })
+        });
+        owner.arrivals.begin(&order);
+        order
     }
 
     /// Whether a cancel-all made after it would have cancelled any of it.
@@ -282,6 +288,7 @@ impl WatchedOrder {
         if may_rest.is_some() {
             self.owner.in_doubt.add(&self.request);
         }
+        self.owner.arrivals.end(self, may_rest);
         let is_orphan = lock(&self.is_orphan);
         _ = self.end.set(End {
             at: Ticket::next(),
@@ -300,7 +307,8 @@ impl WatchedOrder {
     pub fn abandon(&self) {
         if *lock(&self.is_orphan) {
             let why = "its tokio runtime shut down";
-            self.finish(Some(&Error::new(ErrorKind::Transport, why)));
+            let error = Error::new(ErrorKind::Transport, why);
+            self.finish(Some(&error.with_outcome(Outcome::Unknown)));
         } else {
             self.finish(None);
         }

@@ -19,6 +19,7 @@ use crate::{
     Api, Credentials, Operations, Tier,
     batcher::Batcher,
     budgets::{Budgets, Cost, Sharing, Stores},
+    cancel_all::CancelAlls,
     gateway::Gateway,
     keyring::{Keyring, fingerprint, payer},
     route::Route,
@@ -124,8 +125,16 @@ impl Exchange {
         })
     }
 
-    fn gateway(&self) -> &Arc<Gateway> {
+    pub(crate) fn gateway(&self) -> &Arc<Gateway> {
         &self.trading.gateway
+    }
+
+    pub(crate) fn cancel_alls(&self) -> &CancelAlls {
+        &self.trading.cancel_alls
+    }
+
+    pub(crate) async fn call(&self, request: Request) -> Result<Reply, Error> {
+        self.engine.clone().execute(request).await
     }
 
     /// The account's tier as the server last reported it. Until the first signed call this is Pro.

@@ -1,5 +1,5 @@
 //! What a client must know of the Nexus Exchange beyond its document: tiers and buckets, turns at agent keys,
-//! cancel-all and batching.
+//! cancel-all, batching and the trading helpers.
 //!
 //! It plugs into the send loop of [`client`]: `budgets` paces a call and `keyring` signs it, and `gateway` joins the
 //! two. Around that, `trading` keeps orders from outliving a cancel-all, and batches those that wait. [`Exchange`] is the
@@ -11,7 +11,9 @@
 #[cfg(feature = "wallet")]
 mod actions;
 mod api;
+mod arrivals;
 mod batcher;
+mod blocking;
 mod budgets;
 mod cancel_all;
 mod credentials;
@@ -24,7 +26,10 @@ mod limits;
 #[cfg(feature = "wallet")]
 mod onboarding;
 mod orders;
+mod preflight;
 mod route;
+mod rules;
+mod settle;
 #[cfg(feature = "agent")]
 mod signing_key;
 mod tier;
@@ -34,6 +39,7 @@ mod trading;
     expect(dead_code, reason = "only secp256k1 keys take turns")
 )]
 mod turns;
+mod until_empty;
 #[cfg(feature = "wallet")]
 mod wallet;
 
@@ -49,10 +55,14 @@ pub use self::{
 };
 pub use self::{
     api::{ADMIN, AGENT, Api, Batch, HMAC, Operations, WALLET},
+    blocking::background,
     budgets::Stores,
     credentials::Credentials,
     exchange::{Exchange, Options, SocketCounts},
+    preflight::Preflight,
+    rules::{BrokenRule, Rounding, Rules},
     tier::{Polling, Tier},
+    until_empty::CancelUntilEmpty,
 };
 
 /// A request exactly as it is sent, for signing it by hand.

@@ -3,10 +3,12 @@
 use std::{
     borrow::Cow,
     collections::{HashSet, VecDeque},
+    iter::successors,
     sync::Mutex,
+    time::Duration,
 };
 
-use nexusgen_client::{Request, Uuid, limit::lock};
+use nexusgen_client::{Request, Uuid, call::Reply, limit::lock};
 use serde::Deserialize;
 
 use crate::route::{Route, market_ids};
@@ -41,6 +43,8 @@ pub(crate) struct Reported {
     pub id: Option<Uuid>,
     #[serde(rename = "clientOrderId", alias = "client_order_id")]
     pub client_id: Option<String>,
+    #[serde(rename = "symbol", alias = "market_id")]
+    pub market: Option<String>,
     status: Option<String>,
     order: Option<Box<Reported>>,
     outcome: Option<String>,
@@ -70,6 +74,18 @@ pub(crate) fn reported(reply: &[u8]) -> Option<Vec<Reported>> {
     };
     let unwrap = |mut entry: Reported| entry.order.take().map_or(entry, |order| *order);
     Some(entries.into_iter().map(unwrap).collect())
+}
+
+/// How far the read that gave `reply` may be behind the matching engine, if it says.
+pub(crate) fn indexer_lag(reply: &Reply) -> Option<Duration> {
+    let millis: f64 = reply.header("x-indexer-lag-ms")?.trim().parse().ok()?;
+    Duration::try_from_secs_f64(millis / 1e3).ok()
+}
+
+/// The pauses between tries to learn the state of orders, without end.
+pub(crate) fn pauses() -> impl Iterator<Item = Duration> {
+    let (first, longest) = (Duration::from_millis(50), Duration::from_secs(1));
+    successors(Some(first), move |pause| Some(longest.min(*pause * 2)))
 }
 
 /// The `client_id`s of the latest orders whose outcome their callers do not know.

@@ -58,3 +58,10 @@ pub(crate) fn market_ids(query: &str) -> impl Iterator<Item = Cow<'_, str>> {
         .filter(|(name, _)| name == "market_id")
         .map(|(_, market)| market)
 }
+
+/// The query that names one market.
+pub(crate) fn market_query(market: &str) -> String {
+    (form_urlencoded::Serializer::new(String::new()))
+        .append_pair("market_id", market)
+        .finish()
+}

@@ -15,6 +15,8 @@ use crate::{
     batcher::Batcher,
     cancel_all::{CancelAll, CancelAlls, Missed, WatchedOrder, superseded},
     gateway::Gateway,
+    route::market_query,
+    settle::identify,
 };
 
 /// Cleaning up must go on however little the user's own calls are willing to wait.
@@ -48,14 +50,20 @@ impl Trading {
         }
     }
 
-    pub fn start_order(self: Arc<Self>, request: Request, ticket: Ticket) -> Started {
+    pub fn start_order(self: Arc<Self>, mut request: Request, ticket: Ticket) -> Started {
+        if request.settles {
+            identify(&mut request);
+        }
         let subaccount = self.gateway.keyring.subaccount;
         let order = WatchedOrder::new(&self.cancel_alls, subaccount, request, ticket);
         let departure = self.gateway.departure(&order.request, Some(order.clone()));
         let kept = departure.clone();
         let work = async move {
             let mut unfinished = Unfinished(Some(&order));
-            let mut result = self.place(&order, &departure).await;
+            let mut result = match order.request.settles {
+                true => Box::pin(self.place_and_settle(&order, &departure)).await,
+                false => self.place(&order, &departure).await,
+            };
             if let Ok(reply) = &result
                 && order.is_covered()
                 && let Err(error) = Box::pin(self.cancel_missed(&order, reply)).await
@@ -75,7 +83,7 @@ impl Trading {
     }
 
     /// Sends an order, unless a cancel-all comes first.
-    async fn place(
+    pub async fn place(
         &self,
         order: &Arc<WatchedOrder>,
         departure: &Arc<Departure>,
@@ -137,12 +145,9 @@ impl Trading {
         let operation = self.gateway.api.operations.cancel_order;
         let operation = Operations::require(operation, "cancels an order by id")?;
         let (list, _) = operation.path.rsplit_once('{').unwrap_or_default();
-        let query = (form_urlencoded::Serializer::new(String::new()))
-            .append_pair("market_id", market)
-            .finish();
         let request = Request {
             path: format!("{list}{id}"),
-            query,
+            query: market_query(market),
             max_wait: Some(CLEAN_UP_WAIT),
             ..Request::new(operation)
         };

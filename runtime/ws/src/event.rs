@@ -72,6 +72,20 @@ pub struct Update<P: Payloads> {
 }
 
 impl<P: Payloads> Update<P> {
+    /// The event that a socket would yield for the JSON text `payload`, for testing a handler.
+    pub fn new(channel: Channel, seq: u64, payload: &str) -> Self {
+        Self::decode(channel, seq, Json::whole(payload.trim().into()))
+    }
+
+    fn decode(channel: Channel, seq: u64, json: Json) -> Self {
+        Self {
+            payload: Payload::decode(&channel, &json),
+            channel,
+            seq,
+            json,
+        }
+    }
+
     /// The payload as it came, with whatever its type leaves out.
     pub fn json(&self) -> &Json {
         &self.json
@@ -135,12 +149,9 @@ pub(crate) enum Queued {
 impl<P: Payloads> Event<P> {
     pub(crate) fn decode(item: Item<Queued>) -> Result<Self, Error> {
         Ok(match item {
-            Item::Data(Queued::Update { channel, seq, json }) => Self::Update(Update {
-                payload: Payload::decode(&channel, &json),
-                channel,
-                seq,
-                json,
-            }),
+            Item::Data(Queued::Update { channel, seq, json }) => {
+                Self::Update(Update::decode(channel, seq, json))
+            }
             Item::Data(Queued::Live(channel, None)) => Self::Subscribed(channel),
             Item::Data(Queued::Live(channel, Some(cause))) => Self::Gap { channel, cause },
             Item::Data(Queued::ServerError(message)) => Self::ServerError(message),

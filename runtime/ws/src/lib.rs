@@ -26,6 +26,7 @@ mod session;
 mod socket;
 mod subscription;
 mod subscriptions;
+mod switch;
 #[cfg(test)]
 mod tests;
 mod truncate;
@@ -36,4 +37,5 @@ pub use self::{
     json::Json,
     market::{Book, BookLevel, MarketEvent, MarketGap},
     socket::{MarketStream, Socket},
+    switch::DeadMansSwitch,
 };

@@ -80,6 +80,18 @@ pub struct Book {
     pub sequence: u64,
 }
 
+impl Book {
+    /// A book with these levels, best first, for testing a handler.
+    pub fn new(market_id: &str, bids: Vec<BookLevel>, asks: Vec<BookLevel>, sequence: u64) -> Self {
+        Self {
+            market_id: market_id.to_owned(),
+            bids,
+            asks,
+            sequence,
+        }
+    }
+}
+
 /// The orders that rest at one price.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub struct BookLevel {

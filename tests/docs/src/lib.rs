@@ -20,4 +20,5 @@ pages! {
     sandbox: "docs/sandbox.md",
     signing: "docs/signing.md",
     streams: "docs/streams.md",
+    trading: "docs/trading.md",
 }

@@ -67,6 +67,8 @@ pub struct Config {
     pub label_buckets: bool,
     /// How far the gateway's clock is ahead of this machine's.
     pub clock_skew_ms: i64,
+    /// What every reply gives as `x-indexer-lag-ms`. Reads are not in fact behind.
+    pub indexer_lag_ms: Option<u64>,
     /// The delay each way. A request is verified and metered after its inbound delay.
     pub delay: Delay,
     /// Faults that strike at random.
@@ -100,6 +102,7 @@ impl Default for Config {
             report_buckets: true,
             label_buckets: true,
             clock_skew_ms: 0,
+            indexer_lag_ms: None,
             delay: Delay::default(),
             faults: Vec::new(),
             network: "local".to_owned(),

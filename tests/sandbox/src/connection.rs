@@ -210,6 +210,10 @@ impl Link {
     fn stamp(&self, reply: Reply) -> Reply {
         let gateway = self.shared.gateway.borrow();
         let id = format_args!("sandbox-{}", gateway.ledger.totals.arrivals);
+        let reply = match gateway.config.indexer_lag_ms {
+            Some(lag) => reply.header("x-indexer-lag-ms", lag),
+            None => reply,
+        };
         reply
             .header("date", http_date(gateway.now().ms))
             .header("x-request-id", id)

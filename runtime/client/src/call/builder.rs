@@ -184,6 +184,12 @@ impl Call {
         self
     }
 
+    /// Sets [`Request::settles`].
+    pub fn settled(mut self) -> Self {
+        self.request.settles = true;
+        self
+    }
+
     /// Bounds the wait for budget.
     pub fn max_wait(mut self, limit: Duration) -> Self {
         self.request.max_wait = Some(limit);

@@ -9,3 +9,4 @@ mod pagination;
 mod signing;
 mod sockets;
 mod support;
+mod trading;

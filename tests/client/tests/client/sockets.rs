@@ -113,10 +113,7 @@ async fn a_fill_made_during_a_cut_arrives_once_with_any_credential() {
             }
             sandbox.fill(order, Decimal::new(tenths, 1));
             let fill: Fill = parse(update(&mut socket).await);
-            assert_eq!(
-                (fill.order_id, fill.size),
-                (order.to_string(), Decimal::new(tenths, 1))
-            );
+            assert_eq!((fill.order_id, fill.size), (order, Decimal::new(tenths, 1)));
         }
     }
     let mints = sandbox.arrivals_of("createWsToken");
@@ -440,7 +437,7 @@ async fn fills_and_orders_are_read_in_every_shape_that_the_sandbox_serves() {
             update.json().as_str().starts_with(r#"{"Fill":"#),
             is_wrapped
         );
-        assert_eq!(parse::<Fill>(update).order_id, id.to_string());
+        assert_eq!(parse::<Fill>(update).order_id, id);
     }
     client.cancel_order(id, BTC).await.unwrap();
 

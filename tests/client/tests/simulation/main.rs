@@ -5,4 +5,5 @@ mod network;
 mod random_runs;
 mod scripted;
 mod server;
+mod settling;
 mod support;

@@ -211,6 +211,8 @@ fn kind_of(http: &reqwest::Request) -> Kind {
         ("DELETE", "/orders") => Kind::CancelAll,
         ("DELETE", _) => Kind::Cancel,
         ("GET", "/account/rate-limit") => Kind::Status,
+        ("GET", "/orders") => Kind::OpenOrders,
+        ("GET", "/orders/history") => Kind::History,
         ("GET", "/fills") => Kind::Read,
         other => panic!("the model does not serve {other:?}"),
     }

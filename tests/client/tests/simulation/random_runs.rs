@@ -8,7 +8,7 @@ use nexus_client::{Bucket, Client, Error, Outcome, Uuid};
 use tokio::time::{Instant, advance, sleep, timeout};
 
 use crate::{
-    network::{Record, State, World, suspend, wall_clock},
+    network::{Fault, Record, State, World, suspend, wall_clock},
     server::Kind,
     support::*,
 };
@@ -18,6 +18,7 @@ enum Action {
     Place(Vec<(String, &'static str)>),
     Cancel(Uuid),
     CancelAll(Option<&'static str>),
+    CancelUntilEmpty(Option<&'static str>),
     Read,
 }
 
@@ -47,6 +48,12 @@ async fn make(client: Client, action: Action, max_wait: Duration, patience: Dura
         match &action {
             Action::Place(orders) => {
                 match &Vec::from_iter(orders.iter().map(|(id, market)| bid(market, id)))[..] {
+                    [one] if orders[0].0.starts_with("settled") => client
+                        .create_order(one)
+                        .max_wait(max_wait)
+                        .settled()
+                        .await
+                        .map(drop),
                     [one] => client.create_order(one).max_wait(max_wait).await.map(drop),
                     all => client
                         .create_orders_batch(all)
@@ -59,6 +66,10 @@ async fn make(client: Client, action: Action, max_wait: Duration, patience: Dura
             Action::CancelAll(None) => client.cancel_all_orders().await.map(drop),
             Action::CancelAll(Some(only)) => {
                 client.cancel_all_orders().market_id(only).await.map(drop)
+            }
+            Action::CancelUntilEmpty(None) => client.cancel_until_empty().await,
+            Action::CancelUntilEmpty(Some(only)) => {
+                client.cancel_until_empty().market_id(only).await
             }
             Action::Read => client.fetch_fills().await.map(drop),
         }
@@ -81,6 +92,7 @@ async fn run(seed: u64) -> Run {
         let mut state = world.state();
         state.one_way_ms = (least, least + rng.u64(..60));
         state.stalls = rng.choice([0.0, 0.01, 0.01, 0.1, 0.5]).unwrap();
+        state.server.lag = ms(rng.choice([0, 0, 700, 3_600_000]).unwrap());
         state.faults = rng.choice([0.0, 0.0, 0.05, 0.4]).unwrap();
     }
     let first = builder(&world, agents)
@@ -101,10 +113,15 @@ async fn run(seed: u64) -> Run {
                 )
             };
             let action = match kind {
-                0..4 => Action::Place(vec![order(0)]),
+                0..3 => Action::Place(vec![order(0)]),
+                3 => {
+                    let (id, market) = order(0);
+                    Action::Place(vec![(format!("settled {id}"), market)])
+                }
                 4 if calls.len() % 4 > 0 => Action::Read,
                 4 | 5 => Action::Place((0..3).map(order).collect()),
                 6 | 7 => Action::Cancel(world.state().server.rest("old", BTC).id),
+                9 if rng.bool() => Action::CancelUntilEmpty(rng.choice([None, Some(BTC)]).unwrap()),
                 _ => Action::CancelAll(rng.choice([None, Some(BTC)]).unwrap()),
             };
             let max_wait = ms(rng.choice([200, 2_000, 10_000, 10_000]).unwrap());
@@ -148,6 +165,13 @@ async fn run(seed: u64) -> Run {
 }
 
 impl Call {
+    fn covers(&self, market: &str) -> bool {
+        matches!(
+            self.action,
+            Action::CancelAll(only) | Action::CancelUntilEmpty(only) if only.is_none_or(|it| it == market)
+        )
+    }
+
     fn outcome(&self) -> Option<Outcome> {
         Some(self.result.as_ref()?.as_ref().err()?.outcome())
     }
@@ -200,6 +224,27 @@ impl Run {
                 "no order is written late or unwanted",
                 call,
             )?;
+            let cancel_all = self.calls[number..]
+                .iter()
+                .find(|later| later.covers(market));
+            require(
+                cancel_all
+                    .is_none_or(|later| writes.iter().all(|it| it.written_at.0 <= later.made_at.0)),
+                "no order is written after a cancel-all that covers it",
+                call,
+            )?;
+            require(
+                writes
+                    .iter()
+                    .filter(|it| it.request.kind == Kind::Batch)
+                    .count()
+                    <= 1
+                    || !id.starts_with("settled")
+                    || self.agents > 0
+                    || state.server.refusals > 0,
+                "an order in doubt is sent again alone",
+                call,
+            )?;
             if placed.iter().any(|order| order.rests) {
                 self.check_resting(&state, number, market)?;
             }
@@ -221,12 +266,13 @@ impl Run {
         let order = &self.calls[number];
         let has_trouble = self.has_frozen || state.log.iter().any(|it| it.fault.is_some());
         for later in &self.calls[number..] {
-            let covers = matches!(later.action, Action::CancelAll(only) if only.is_none_or(|it| it == market));
             let is_excused = match &order.result {
+                _ if matches!(later.action, Action::CancelUntilEmpty(_)) => false,
                 Some(result) => result.is_err(),
                 None => has_trouble && order.ended_at >= later.ended_at - ms(1),
             };
-            let is_broken = covers && matches!(later.result, Some(Ok(()))) && !is_excused;
+            let is_broken =
+                later.covers(market) && matches!(later.result, Some(Ok(()))) && !is_excused;
             require(
                 !is_broken,
                 "no order outlives a cancel-all",
@@ -300,6 +346,7 @@ fn require(holds: bool, promise: &str, about: &dyn std::fmt::Debug) -> Result<()
 fn a_thousand_runs_break_no_promise() {
     let seeds = std::env::var("NEXUSGEN_SEEDS").map_or(1_000, |count| count.parse().unwrap());
     let (mut overtaken, mut cleaned_up, mut batched) = (0, 0, 0);
+    let (mut resent, mut emptied) = (0, 0);
     for seed in 0..seeds {
         let mut runtime = tokio::runtime::Builder::new_current_thread();
         let runtime = runtime.enable_time().start_paused(true).build().unwrap();
@@ -319,9 +366,27 @@ fn a_thousand_runs_break_no_promise() {
                 .iter()
                 .any(|&orders| orders != 3),
         );
+        resent += usize::from(run.orders().any(|(_, call, id, _)| {
+            let state = run.world.state();
+            let writes = state
+                .log
+                .iter()
+                .filter(|it| it.request.client_ids().any(|of| of == id));
+            matches!(call.result, Some(Ok(())))
+                && writes
+                    .filter(|it| it.fault == Some(Fault::ResetAfter))
+                    .count()
+                    > 0
+        }));
+        emptied += usize::from(run.calls.iter().any(|it| {
+            matches!(
+                (&it.action, &it.result),
+                (Action::CancelUntilEmpty(_), Some(Ok(())))
+            )
+        }));
         overtaken += usize::from(run.world.state().server.nonce_rejections > 0);
     }
-    let reached = [overtaken, cleaned_up, batched];
+    let reached = [overtaken, cleaned_up, batched, emptied, resent * 2];
     assert!(
         reached.iter().all(|&runs| runs as u64 > seeds / 10),
         "{reached:?}"

@@ -13,6 +13,8 @@ pub enum Kind {
     Cancel,
     CancelAll,
     Read,
+    OpenOrders,
+    History,
     Status,
 }
 
@@ -39,13 +41,14 @@ pub struct Order {
     pub client_id: String,
     pub market: String,
     pub rests: bool,
+    placed_at: Instant,
 }
 
 impl Order {
     fn json(&self) -> Value {
         json!({
             "id": self.id, "clientOrderId": self.client_id, "symbol": self.market, "side": "Buy", "type": "Limit",
-            "price": "1", "amount": "1", "filled": "0", "timeInForce": "GTC", "timestamp": 0, "lastUpdateTimestamp": 0,
+            "price": "1", "amount": "1", "filled": "0", "timeInForce": "GTC",
             "status": if self.rests { "Open" } else { "Cancelled" },
         })
     }
@@ -62,8 +65,10 @@ pub struct Server {
     /// When each bucket is full again.
     full_at: HashMap<&'static str, Instant>,
     nonces: HashMap<String, u64>,
-    /// A repeated `client_id` is placed again, so that any doubling shows.
+    /// A repeated `client_id` is placed again, so that any doubling shows, unless it begins with `settled`.
     pub orders: Vec<Order>,
+    /// How long an order takes to appear in reads.
+    pub lag: Duration,
     pub refusals: u32,
     pub nonce_rejections: u32,
 }
@@ -75,6 +80,7 @@ impl Server {
             full_at: HashMap::new(),
             nonces: HashMap::new(),
             orders: Vec::new(),
+            lag: Duration::ZERO,
             refusals: 0,
             nonce_rejections: 0,
         }
@@ -86,6 +92,7 @@ impl Server {
             client_id: client_id.to_owned(),
             market: market.to_owned(),
             rests: true,
+            placed_at: Instant::now(),
         });
         self.orders[self.orders.len() - 1].clone()
     }
@@ -102,7 +109,8 @@ impl Server {
         let (bucket, weight) = match request.kind {
             Kind::Order | Kind::Batch => ("order", 1 + request.orders.len() as u32 / 40),
             Kind::Cancel | Kind::CancelAll => ("cancel", 1),
-            Kind::Read => ("owner", 5),
+            Kind::Read | Kind::History => ("owner", 5),
+            Kind::OpenOrders => ("owner", 1),
             Kind::Status => ("owner", 0),
         };
         self.metered(bucket, weight, |server| server.process(request))
@@ -141,6 +149,7 @@ impl Server {
         };
         let headers = vec![
             ("x-ratelimit-bucket", bucket.to_owned()),
+            ("x-indexer-lag-ms", self.lag.as_millis().to_string()),
             ("x-ratelimit-limit", limit.to_string()),
             ("x-ratelimit-remaining", self.remaining(bucket).to_string()),
         ];
@@ -156,7 +165,12 @@ impl Server {
         if text("client_id").starts_with("poor") {
             return json!({"outcome": "err", "error": "InsufficientMargin", "message": "no"});
         }
-        let order = self.rest(text("client_id"), text("market_id"));
+        // The first attempt may be the one that comes last.
+        let id = text("client_id");
+        if id.starts_with("settled") && self.orders.iter().any(|it| it.client_id == id) {
+            return json!({"outcome": "err", "error": "DuplicateClientId", "message": "no"});
+        }
+        let order = self.rest(id, text("market_id"));
         json!({"outcome": "ok", "order": order.json(), "fills": []})
     }
 
@@ -173,7 +187,32 @@ impl Server {
         if request.client_ids().any(|id| id.starts_with("malformed")) {
             return (400, json!({"code": "InvalidBody"}));
         }
+        let is_repeated = |order: &&Order| {
+            request
+                .client_ids()
+                .any(|id| id.starts_with("settled") && id == order.client_id)
+        };
+        if let (Kind::Order, Some(first)) = (request.kind, self.orders.iter().find(is_repeated)) {
+            return match first.rests {
+                true => (200, json!({"order": first.json()})),
+                false => (409, json!({"code": "DuplicateClientId"})),
+            };
+        }
         match request.kind {
+            Kind::OpenOrders | Kind::History => {
+                let is_listed = |it: &&Order| {
+                    it.rests == (request.kind == Kind::OpenOrders)
+                        && it.placed_at.elapsed() >= self.lag
+                };
+                (
+                    200,
+                    self.orders
+                        .iter()
+                        .filter(is_listed)
+                        .map(Order::json)
+                        .collect(),
+                )
+            }
             Kind::Order => match self.place(&request.orders[0]) {
                 rejected if rejected["outcome"] == "err" => {
                     (400, json!({"code": rejected["error"]}))

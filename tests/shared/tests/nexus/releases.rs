@@ -4,9 +4,26 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use nexusgen::Runtime;
+use nexusgen::{Config, Runtime};
 
 use crate::{official, repository, with_overlay};
+
+/// New names for all that the trading helpers use, and an operation that takes the name of one.
+const RENAMED: &str = r#"[rename]
+operations = { createOrder = "buy", editOrder = "change", fetchOpenOrders = "resting", fetchFills = "preflight" }
+schemas = { Order = "Held", OrderRequest = "Wanted", Market = "Instrument", Position = "Holding" }"#;
+const SELECTED: &str = r#"[select]
+operations = ["editOrder", "fetchOpenOrders", "fetchOrderHistory", "fetchMarkets", "connectWebSocket"]"#;
+
+fn with_settings(settings: &str) -> Config {
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("releases.toml");
+    fs::write(
+        &file,
+        format!("spec = {:?}\n{settings}", official("0.8.1").spec),
+    )
+    .unwrap();
+    with_overlay(Config::read(file).unwrap())
+}
 
 #[test]
 fn every_release_generates_unmodified_and_compiles() {
@@ -15,6 +32,8 @@ fn every_release_generates_unmodified_and_compiles() {
         ("nexus-073", official("0.7.3")),
         ("nexus-081", official("0.8.1")),
         ("nexus-081-served", with_overlay(official("0.8.1"))),
+        ("nexus-renamed", with_settings(RENAMED)),
+        ("nexus-selected", with_settings(SELECTED)),
     ];
     // One workspace, so that the dependencies are checked once.
     let workspace = Path::new(env!("CARGO_TARGET_TMPDIR")).join("releases");
@@ -45,6 +64,8 @@ fn every_release_generates_unmodified_and_compiles() {
             .generate()
             .and_then(|generated| generated.files.write());
         generated.unwrap_or_else(|problems| panic!("{name}: {problems}"));
+        let client = fs::read_to_string(workspace.join(name).join("src/client.rs")).unwrap();
+        assert!(client.contains("fn round_price("), "{name}");
     }
 
     let clippy = Command::new(env!("CARGO"))
