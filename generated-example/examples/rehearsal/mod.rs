@@ -11,7 +11,7 @@ use nexus_client::{Client, Credentials, Error, Network};
 use nexusgen_sandbox::{self as sandbox, Config, Delay, RandomFault, Sandbox};
 use tokio::time::sleep;
 
-use super::{Bot, Failure, MARKETS, PAUSE};
+use super::{Failure, MARKETS, PAUSE, View, run};
 
 /// Makes two markets in a local sandbox until the time is up or Ctrl-C is pressed.
 #[derive(Parser)]
@@ -50,10 +50,10 @@ fn client(url: &str, credentials: Credentials) -> Result<Client, Error> {
 async fn rehearse(options: Options) -> Result<(), Failure> {
     let time = Duration::from_secs(options.seconds.into());
     println!("Quoting {MARKETS:?} for {time:?}. Ctrl-C stops.");
-    let mut memory = Vec::new();
+    let (view, mut memory) = (View::default(), Vec::new());
     if let Some(url) = &options.url {
-        let bot = Bot::new(client(url, Credentials::from_env()?)?);
-        return bot.run(watch_memory(time, &mut memory)).await;
+        let client = client(url, Credentials::from_env()?)?;
+        return run(&client, &view, watch_memory(time, &mut memory)).await;
     }
 
     let mut config = Config {
@@ -65,7 +65,7 @@ async fn rehearse(options: Options) -> Result<(), Failure> {
     config.sockets.lifetime = Some(Duration::from_secs(options.socket_lifetime));
     let sandbox = Sandbox::spawn(std::env::current_exe()?, config)?;
     let credentials = Credentials::hmac(&sandbox.key().id, &sandbox.key().secret)?;
-    let bot = Bot::new(client(sandbox.url(), credentials)?);
+    let client = client(sandbox.url(), credentials)?;
 
     let (start, agrees, after_hang) = (Instant::now(), Cell::new(false), Cell::new(0));
     let stop = async {
@@ -75,7 +75,7 @@ async fn rehearse(options: Options) -> Result<(), Failure> {
         });
         watch_memory(time, &mut memory).await;
         sandbox.configure(|config| config.tick = None);
-        agrees.set(comes_to_agree(&bot, &sandbox).await);
+        agrees.set(comes_to_agree(&client, &view, &sandbox).await);
         if let Some(seconds) = options.hang {
             let before = sandbox.open_orders().len();
             std::thread::sleep(Duration::from_secs(seconds));
@@ -83,7 +83,7 @@ async fn rehearse(options: Options) -> Result<(), Failure> {
             println!("{} of {before} orders outlasted the hang", after_hang.get());
         }
     };
-    let result = bot.run(stop).await;
+    let result = run(&client, &view, stop).await;
 
     // The bot gives every order an id of its own, so one that appears twice was doubled.
     let (totals, orders) = (sandbox.totals(), sandbox.orders());
@@ -91,7 +91,7 @@ async fn rehearse(options: Options) -> Result<(), Failure> {
         orders.len() - HashSet::<_>::from_iter(orders.iter().map(|it| &it.client_id)).len();
     let (resting, held) = (
         sandbox.open_orders().len(),
-        sizes(&bot.client.fetch_positions().await?).len(),
+        sizes(&client.fetch_positions().await?).len(),
     );
     let amends = sandbox.arrivals_of("editOrder").len();
     println!(
@@ -139,14 +139,14 @@ fn sizes(positions: &[Position]) -> BTreeSet<(String, Option<Decimal>)> {
 }
 
 /// Whether, with prices still, the bot comes to know exactly the orders and positions that the sandbox holds.
-async fn comes_to_agree(bot: &Bot, sandbox: &Sandbox) -> bool {
+async fn comes_to_agree(client: &Client, view: &View, sandbox: &Sandbox) -> bool {
     // Long enough to outwait an order in doubt.
     for _ in 0..240 {
         sleep(PAUSE).await;
-        let positions = bot.client.fetch_positions().await;
-        let known = BTreeSet::from_iter(bot.orders.borrow().iter().map(|order| order.id));
+        let positions = client.fetch_positions().await;
+        let known = BTreeSet::from_iter(view.orders.borrow().iter().map(|order| order.id));
         if known == BTreeSet::from_iter(sandbox.open_orders())
-            && positions.is_ok_and(|held| sizes(&held) == sizes(&bot.positions.borrow()))
+            && positions.is_ok_and(|held| sizes(&held) == sizes(&view.positions.borrow()))
         {
             return true;
         }
