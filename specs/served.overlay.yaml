@@ -298,9 +298,6 @@ actions:
       is_liquidation: { type: boolean, description: Whether a liquidation placed it. }
   - target: $.components.schemas.Order.properties['price', 'cancellation_reason']['$ref', 'oneOf']
     remove: true
-  - description: A fill's side is its order's.
-    target: $.components.schemas.Fill.properties.side['type', 'enum']
-    remove: true
   - description: The fills in the reply to a placement are not `Fill`s.
     target: $.components.schemas['OrderResponse', 'OrderResultOk'].properties.fills.items
     update: { $ref: "#/components/schemas/OrderMatch" }
@@ -338,10 +335,7 @@ actions:
       PreviewResponse: { required: [accepted, reject_reason, projected_post_trade_liquidation_price, expected_fill_vwap] }
       Fill:
         required: [id, order_id, market_id, side, price, size, timestamp, is_liquidation]
-        properties:
-          order_id: { format: uuid }
-          side: { $ref: "#/components/schemas/Side" }
-          taker_or_maker: { title: Liquidity }
+        properties: { order_id: { format: uuid }, side: { title: TradeSide }, taker_or_maker: { title: Liquidity } }
       OrderMatch:
         type: object
         description: A trade that an order made on entry. It carries no fee, which the `Fill` does.

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::ir::types::{Access, Constant, Definition, Field, Shape, Type};
+use crate::ir::types::{Access, Definition, EnumValue, Field, Shape, Type};
 use crate::ir::{Api, Operation, Role};
 use crate::names::ident;
 
@@ -52,8 +52,8 @@ pub(super) fn emit(api: &Api) -> TokenStream {
     });
     let client = (preflight.is_some() || cancel.is_some())
         .then(|| quote!(impl Client { #preflight #cancel }));
-    let (market, position) = (market(api), position(api));
-    quote!(#client #market #position)
+    let (market, position, sides) = (market(api), position(api), sides(api));
+    quote!(#client #market #position #sides)
 }
 
 /// The method `settled` of a placement or an amend.
@@ -197,32 +197,67 @@ fn market(api: &Api) -> Option<TokenStream> {
     })
 }
 
+/// The paths of the enum that `side` holds, and of its variants for these values in any case.
+fn variants(api: &Api, side: &Member<'_>, values: [&str; 2]) -> Option<[TokenStream; 3]> {
+    let Type::Named(id) = side.ty else {
+        return None;
+    };
+    let Shape::Enum(known) = &api.types[*id].shape else {
+        return None;
+    };
+    let name = ident(&api.types[*id].name);
+    let [first, second] = values.map(|wanted| {
+        let is_wanted = |it: &&EnumValue| it.value.to_string().eq_ignore_ascii_case(wanted);
+        let variant = ident(&known.values.iter().find(is_wanted)?.name);
+        Some(quote!(super::types::#name::#variant))
+    });
+    Some([quote!(super::types::#name), first?, second?])
+}
+
 fn position(api: &Api) -> Option<TokenStream> {
     let position = schema(api, "Position")?;
     let own = |name| Member::of(api, position, quote!(self), name);
     let (side, size) = (own("side")?, own("size")?.decimal()?.or_return(quote!()));
-    let sides = &api.types[side
-        .ty
-        .definition()
-        .filter(|_| matches!(side.ty, Type::Named(_)))?];
-    let Shape::Enum(known) = &sides.shape else {
-        return None;
-    };
-    let [long, short] = ["long", "short"].map(|wanted| {
-        let is_wanted = |value: &Constant| value.to_string().eq_ignore_ascii_case(wanted);
-        (known.values.iter().find(|it| is_wanted(&it.value))).map(|it| ident(&it.name))
-    });
-    let (long, short, side) = (long?, short?, side.or_return(quote!(.as_ref())));
-    let (name, sides) = (ident(&position.name), ident(&sides.name));
+    let [_, long, short] = variants(api, &side, ["long", "short"])?;
+    let (name, side) = (ident(&position.name), side.or_return(quote!(.as_ref())));
     Some(quote! {
         impl super::types::#name {
             /// The size, negative if it is short. `None` if the side is not one that this client knows.
             pub fn signed_size(&self) -> Option<rt::Decimal> {
                 match #side {
-                    super::types::#sides::#long => Some(#size.abs()),
-                    super::types::#sides::#short => Some(-#size.abs()),
+                    #long => Some(#size.abs()),
+                    #short => Some(-#size.abs()),
                     _ => None,
                 }
+            }
+        }
+    })
+}
+
+/// Lets a fill's side, which is spelt in lower case, be compared with an order's.
+fn sides(api: &Api) -> Option<TokenStream> {
+    let [fill, order] =
+        ["Fill", "Order"].map(|owner| Member::of(api, schema(api, owner)?, quote!(), "side"));
+    let (fill, order) = (fill?, order?);
+    if fill.ty == order.ty {
+        return None;
+    }
+    let [fill, bought, sold] = variants(api, &fill, ["buy", "sell"])?;
+    let [order, buy, sell] = variants(api, &order, ["buy", "sell"])?;
+    Some(quote! {
+        impl PartialEq<#order> for #fill {
+            fn eq(&self, other: &#order) -> bool {
+                match self {
+                    #bought => *other == #buy,
+                    #sold => *other == #sell,
+                    _ => false,
+                }
+            }
+        }
+
+        impl PartialEq<#fill> for #order {
+            fn eq(&self, other: &#fill) -> bool {
+                other == self
             }
         }
     })

@@ -379,7 +379,9 @@ async fn a_fill_compares_with_its_order_and_a_short_position_is_negative() {
     );
     let order = client.create_order(&sale).settled().await.unwrap();
     let fill = client.fetch_fills().await.unwrap().remove(0);
-    assert_eq!((fill.order_id, &fill.side), (order.id, &order.side));
+    assert_eq!(fill.order_id, order.id);
+    assert_eq!(fill.side, order.side);
+    assert_ne!(Side::Buy, fill.side);
     assert_eq!(
         client.fetch_positions().await.unwrap()[0].signed_size(),
         Some(-Decimal::TWO)
