@@ -18,6 +18,10 @@ const API: rt::nexus::Api = rt::nexus::Api {
     operations: rt::nexus::Operations {
         rate_limit_status: Some(super::ops::FetchRateLimitStatus::OPERATION),
         cancel_order: Some(super::ops::CancelOrder::OPERATION),
+        cancel_all: Some(super::ops::CancelAllOrders::OPERATION),
+        open_orders: Some(super::ops::FetchOpenOrders::OPERATION),
+        order_history: Some(super::ops::FetchOrderHistory::OPERATION),
+        set_cancel_on_disconnect: Some(super::ops::SetCancelOnDisconnect::OPERATION),
         batch: Some(rt::nexus::Batch {
             operation: super::ops::CreateOrdersBatch::OPERATION,
             weight: super::ops::CreateOrdersBatch::weight,
@@ -58,6 +62,85 @@ impl Network {
             Self::Mainnet => "https://api.nexus.xyz/v1",
             Self::Local => "http://localhost:9090",
         }
+    }
+}
+
+impl Client {
+    /// Checks the credentials, the clock, the lag of reads, the API's version and any shared budget, and fails
+    /// if it is not safe to trade.
+    pub async fn preflight(&self) -> Result<rt::nexus::Preflight, rt::Error> {
+        rt::nexus::Preflight::run(self).await
+    }
+
+    /// Cancels all orders again and again, until none rests and no earlier one can still arrive.
+    pub fn cancel_until_empty(&self) -> rt::nexus::CancelUntilEmpty {
+        rt::nexus::CancelUntilEmpty::new(self)
+    }
+}
+
+impl super::types::Market {
+    /// `price` as a multiple of the tick.
+    pub fn round_price(
+        &self,
+        price: rt::Decimal,
+        rounding: rt::nexus::Rounding,
+    ) -> rt::Decimal {
+        rounding.apply(price, Some(self.tick_size))
+    }
+
+    /// `size` as a multiple of the lot.
+    pub fn round_size(
+        &self,
+        size: rt::Decimal,
+        rounding: rt::nexus::Rounding,
+    ) -> rt::Decimal {
+        rounding.apply(size, Some(self.lot_size))
+    }
+
+    /// Fails with the first rule of this market that `order` breaks. `mark` is the centre of the price band.
+    pub fn check(
+        &self,
+        order: &super::types::OrderRequest,
+        mark: rt::Decimal,
+    ) -> Result<(), rt::nexus::BrokenRule> {
+        if order.market_id != self.market_id {
+            return Err(rt::nexus::BrokenRule::Market);
+        }
+        let rules = rt::nexus::Rules {
+            tick_size: Some(self.tick_size),
+            lot_size: Some(self.lot_size),
+            min_order_size: Some(self.min_order_size),
+            max_order_size: Some(self.max_order_size),
+            price_band_bps: self.price_band_bps,
+        };
+        rules.check(order.price, order.quantity, mark)
+    }
+}
+
+impl super::types::Position {
+    /// The size, negative if it is short. `None` if the side is not one that this client knows.
+    pub fn signed_size(&self) -> Option<rt::Decimal> {
+        match self.side {
+            super::types::PositionSide::Long => Some(self.size.abs()),
+            super::types::PositionSide::Short => Some(-self.size.abs()),
+            _ => None,
+        }
+    }
+}
+
+impl PartialEq<super::types::Side> for super::types::TradeSide {
+    fn eq(&self, other: &super::types::Side) -> bool {
+        match self {
+            super::types::TradeSide::Buy => *other == super::types::Side::Buy,
+            super::types::TradeSide::Sell => *other == super::types::Side::Sell,
+            _ => false,
+        }
+    }
+}
+
+impl PartialEq<super::types::TradeSide> for super::types::Side {
+    fn eq(&self, other: &super::types::TradeSide) -> bool {
+        other == self
     }
 }
 

@@ -2,7 +2,7 @@
 
 // Document: Nexus Exchange API 0.8.1
 // Document SHA-256: f8c734fde338bd00a671e06eb352eb43cc8ebb88942c2da1707d2bba51f70728
-// Overlay SHA-256: 19858e189f45934cb6a5aa39d90e5e7a0cbe005d055010eb0b882a734299b511
+// Overlay SHA-256: 8b3298774fc06401a8f5940c951d3b1fb57466cd35c65211a169a19321d9ed8c
 
 //! A generated client. Start from [`Client::builder`].
 

@@ -56,4 +56,14 @@ impl Client {
     ) -> Result<MarketStream, rt::Error> {
         MarketStream::open(self, channels).await
     }
+
+    /// Turns on cancel-on-disconnect, and fails unless the server says that it is active.
+    ///
+    /// If the switch is not fed for `patience`, or the process dies, the account's orders are cancelled.
+    pub async fn dead_mans_switch(
+        &self,
+        patience: std::time::Duration,
+    ) -> Result<DeadMansSwitch, rt::Error> {
+        DeadMansSwitch::arm(self, patience).await
+    }
 }

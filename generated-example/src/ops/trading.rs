@@ -120,6 +120,15 @@ impl CreateOrder {
     call::methods!();
 }
 
+impl CreateOrder {
+    /// Sends the call, and if the answer is lost finds out what became of it. It takes effect once at most.
+    ///
+    /// Gives the new order, resting or ended. What cannot be settled in time fails with an unknown outcome.
+    pub fn settled(self) -> call::Pending<super::super::types::Order> {
+        self.0.settled().send(|reply| call::json_or_member(reply, "order"))
+    }
+}
+
 impl std::future::IntoFuture for CreateOrder {
     type Output = Result<types::OrderResponse, rt::Error>;
     type IntoFuture = call::Pending<types::OrderResponse>;
@@ -434,6 +443,15 @@ impl EditOrder {
         networks: &[],
     };
     call::methods!();
+}
+
+impl EditOrder {
+    /// Sends the call, and if the answer is lost finds out what became of it. It takes effect once at most.
+    ///
+    /// Gives the new order, resting or ended. What cannot be settled in time fails with an unknown outcome.
+    pub fn settled(self) -> call::Pending<super::super::types::Order> {
+        self.0.settled().send(|reply| call::json_or_member(reply, "order"))
+    }
 }
 
 impl std::future::IntoFuture for EditOrder {

@@ -8,7 +8,7 @@ pub struct Fill {
     /// The fill's id.
     pub id: Uuid,
     /// The order that filled.
-    pub order_id: String,
+    pub order_id: Uuid,
     /// The market.
     pub market_id: String,
     /// Whether the account bought or sold.
