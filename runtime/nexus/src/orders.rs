@@ -43,14 +43,19 @@ pub(crate) struct Reported {
     pub id: Option<Uuid>,
     #[serde(rename = "clientOrderId", alias = "client_order_id")]
     pub client_id: Option<String>,
-    #[serde(rename = "symbol", alias = "market_id")]
-    pub market: Option<String>,
+    // Not aliases, which would refuse an order that has both.
+    symbol: Option<String>,
+    market_id: Option<String>,
     status: Option<String>,
     order: Option<Box<Reported>>,
     outcome: Option<String>,
 }
 
 impl Reported {
+    pub fn market(&self) -> Option<&str> {
+        self.symbol.as_deref().or(self.market_id.as_deref())
+    }
+
     pub fn may_rest(&self) -> bool {
         const ENDED: [&str; 6] = [
             "filled",

@@ -112,9 +112,7 @@ impl CancelUntilEmpty {
         let Some(mut open) = reported(&reply.body).filter(|_| is_list) else {
             return Ok(Some("the list of open orders cannot be read".into()));
         };
-        open.retain(|order| {
-            (market.zip(order.market.as_deref())).is_none_or(|(ours, its)| ours == its)
-        });
+        open.retain(|order| (market.zip(order.market())).is_none_or(|(ours, its)| ours == its));
         Ok(match open.len() {
             _ if progress.lag > quiet_for => Some(format!(
                 "reads are {:?} behind, so they cannot confirm the cancel",
