@@ -335,7 +335,7 @@ actions:
       PreviewResponse: { required: [accepted, reject_reason, projected_post_trade_liquidation_price, expected_fill_vwap] }
       Fill:
         required: [id, order_id, market_id, side, price, size, timestamp, is_liquidation]
-        properties: { side: { title: TradeSide }, taker_or_maker: { title: Liquidity } }
+        properties: { order_id: { format: uuid }, side: { title: TradeSide }, taker_or_maker: { title: Liquidity } }
       OrderMatch:
         type: object
         description: A trade that an order made on entry. It carries no fee, which the `Fill` does.

@@ -48,7 +48,7 @@ impl FetchOhlcv {
     /// The length of one bar.
     ///
     /// The server's default is `"1m"`.
-    pub fn timeframe(self, value: types::Timeframe) -> Self {
+    pub fn timeframe(self, value: types::FetchOhlcvTimeframe) -> Self {
         Self(self.0.query("timeframe", call::Style::Form, &value))
     }
 

@@ -33,6 +33,7 @@ pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStr
         )),
         summary,
     ]);
+    let settled = super::trading::settled(context.api, operation);
     let setters = request::setters(context, operation);
     let added = super::added::emit(context, operation);
     let (future, errors) = (
@@ -51,6 +52,7 @@ pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStr
             #added
         }
 
+        #settled
         #future
         #errors
     }

@@ -30,6 +30,8 @@ pub struct Request {
     pub weight: u32,
     /// Replaces the client's bound on waiting. Zero means now or never.
     pub max_wait: Option<Duration>,
+    /// Asks an API that knows how to find out what became of the call, if its answer is lost.
+    pub settles: bool,
     /// Replaces the client's bound on one attempt.
     pub timeout: Option<Duration>,
     /// A URL that the server gave, in place of `path` and `query` and relative to them.
@@ -52,6 +54,7 @@ impl Request {
             body: None,
             weight: operation.weight,
             max_wait: None,
+            settles: false,
             timeout: None,
             location: None,
             is_anonymous: false,

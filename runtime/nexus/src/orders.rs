@@ -3,10 +3,12 @@
 use std::{
     borrow::Cow,
     collections::{HashSet, VecDeque},
+    iter::successors,
     sync::Mutex,
+    time::Duration,
 };
 
-use nexusgen_client::{Request, Uuid, limit::lock};
+use nexusgen_client::{Request, Uuid, call::Reply, limit::lock};
 use serde::Deserialize;
 
 use crate::route::{Route, market_ids};
@@ -41,12 +43,19 @@ pub(crate) struct Reported {
     pub id: Option<Uuid>,
     #[serde(rename = "clientOrderId", alias = "client_order_id")]
     pub client_id: Option<String>,
+    // Not aliases, which would refuse an order that has both.
+    symbol: Option<String>,
+    market_id: Option<String>,
     status: Option<String>,
     order: Option<Box<Reported>>,
     outcome: Option<String>,
 }
 
 impl Reported {
+    pub fn market(&self) -> Option<&str> {
+        self.symbol.as_deref().or(self.market_id.as_deref())
+    }
+
     pub fn may_rest(&self) -> bool {
         const ENDED: [&str; 6] = [
             "filled",
@@ -70,6 +79,18 @@ pub(crate) fn reported(reply: &[u8]) -> Option<Vec<Reported>> {
     };
     let unwrap = |mut entry: Reported| entry.order.take().map_or(entry, |order| *order);
     Some(entries.into_iter().map(unwrap).collect())
+}
+
+/// How far the read that gave `reply` may be behind the matching engine, if it says.
+pub(crate) fn indexer_lag(reply: &Reply) -> Option<Duration> {
+    let millis: f64 = reply.header("x-indexer-lag-ms")?.trim().parse().ok()?;
+    Duration::try_from_secs_f64(millis / 1e3).ok()
+}
+
+/// The pauses between tries to learn the state of orders, without end.
+pub(crate) fn pauses() -> impl Iterator<Item = Duration> {
+    let (first, longest) = (Duration::from_millis(50), Duration::from_secs(1));
+    successors(Some(first), move |pause| Some(longest.min(*pause * 2)))
 }
 
 /// The `client_id`s of the latest orders whose outcome their callers do not know.
