@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 
 #[derive(Args)]
 pub(super) struct Input {
-    /// An OpenAPI 3.0 or 3.1 document in JSON or YAML, or - for standard input [default: as in nexusgen.toml]
+    /// An OpenAPI 3.0, 3.1 or 3.2 document in JSON or YAML, or - for standard input [default: as in nexusgen.toml]
     spec: Option<PathBuf>,
     /// An OpenAPI Overlay to apply; repeat it for several
     #[arg(long = "overlay", value_name = "FILE")]

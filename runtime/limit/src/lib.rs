@@ -61,7 +61,7 @@ pub use self::{
     place::{Place, Rank, Ticket},
     quota::{InFlight, Quota, Reading},
     snapshot::{FleetSnapshot, FleetState, Snapshot},
-    store::{Claim, Ending, Store, StoredHold},
+    store::{Claim, Ending, Holding, Store, StoredHold},
 };
 
 /// Locks a mutex and ignores poisoning, so that a panic in one call does not fail every later one.

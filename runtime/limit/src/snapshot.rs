@@ -6,7 +6,7 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Snapshot {
-    /// Weight per second, or `None` if calls are not paced.
+    /// Weight per second, or per period for a window. `None` if calls are not paced.
     pub limit: Option<u32>,
     /// Weight that could leave at once, or `None` if calls are not paced.
     pub available: Option<u32>,

@@ -13,10 +13,7 @@ pub trait Store: Send + Sync + 'static {
     /// Resolves when the call may leave, or to `None` if that will not be by its deadline.
     ///
     /// A store that is slow or gone lets the call go, and reports [`FleetState::CutOff`].
-    fn hold(
-        &self,
-        claim: Claim,
-    ) -> Pin<Box<dyn Future<Output = Option<Box<dyn StoredHold>>> + Send>>;
+    fn hold(&self, claim: Claim) -> Holding;
 
     /// The server has refused a call, so no process should send for this long.
     fn pause(&self, pause: Duration);
@@ -30,6 +27,9 @@ pub trait Store: Send + Sync + 'static {
     /// Why it is not, if it is cut off.
     fn problem(&self) -> Option<String>;
 }
+
+/// The wait for a hold in a [`Store`].
+pub type Holding = Pin<Box<dyn Future<Output = Option<Box<dyn StoredHold>>> + Send>>;
 
 /// A call's request to a [`Store`].
 #[derive(Clone, Copy, Debug)]

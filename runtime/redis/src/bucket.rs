@@ -5,13 +5,13 @@
 
 use std::{
     collections::BTreeMap,
-    pin::{Pin, pin},
+    pin::pin,
     sync::{Arc, Mutex},
     time::Duration,
 };
 
 use futures_util::future::{Either, select};
-use nexusgen_limit::{Claim, Ending, FleetState, Place, Rank, Store, StoredHold, lock};
+use nexusgen_limit::{Claim, Ending, FleetState, Holding, Place, Rank, Store, StoredHold, lock};
 use tokio::{
     sync::{mpsc, oneshot},
     task::yield_now,
@@ -25,6 +25,9 @@ use crate::{
 
 /// How long an urgent call waits for each answer from Redis before it goes without.
 const URGENT_PATIENCE: Duration = Duration::from_millis(3);
+/// The same until Redis has first answered. Processes that start together often cancel first, and a 429 would pause
+/// the cancels of them all for far longer.
+const JOINING_PATIENCE: Duration = Duration::from_millis(25);
 /// How long a settlement waits for others to go with it.
 const REPORT_WITHIN: Duration = Duration::from_millis(10);
 /// The most claims in one script, which keeps Redis's turn short.
@@ -73,10 +76,7 @@ impl Bucket {
 }
 
 impl Store for Bucket {
-    fn hold(
-        &self,
-        claim: Claim,
-    ) -> Pin<Box<dyn Future<Output = Option<Box<dyn StoredHold>>> + Send>> {
+    fn hold(&self, claim: Claim) -> Holding {
         (self.link.subscriber).get_or_init(|| tracing::dispatcher::get_default(Clone::clone));
         let (answer, answered) = oneshot::channel();
         let hold = Hold {
@@ -339,7 +339,11 @@ impl Task {
     /// When the first call goes without Redis, if it is urgent. One that must wait for budget anyway can wait that long.
     fn impatient_at(&self) -> Option<Instant> {
         let (place, waiter) = self.waiting.first_key_value()?;
-        let at = (waiter.since + URGENT_PATIENCE).max(*lock(&self.clear_at));
+        let patience = match self.link.state() {
+            FleetState::Joining => JOINING_PATIENCE,
+            _ => URGENT_PATIENCE,
+        };
+        let at = (waiter.since + patience).max(*lock(&self.clear_at));
         (place.rank == Rank::Urgent).then_some(at)
     }
 

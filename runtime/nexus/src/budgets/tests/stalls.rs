@@ -62,7 +62,7 @@ async fn cancels_are_back_at_their_limit_within_five_seconds_of_a_storm() {
     loop {
         match rig.call(Bucket::Cancel, 1).await - storm_ended {
             ..5_000 => {}
-            ..6_000 => in_sixth_second += 1,
+            5_000..6_000 => in_sixth_second += 1,
             _ => break,
         }
     }
