@@ -88,7 +88,7 @@ impl Document {
         }
     }
 
-    /// Checks that this is OpenAPI 3.0 or 3.1, and makes its version numbers strings.
+    /// Checks that this is OpenAPI 3.0 to 3.2, and makes its version numbers strings.
     pub(crate) fn expect_openapi(&mut self) -> Result<(), Diagnostic> {
         for pointer in ["/openapi", "/info/version"] {
             if let Some(version) = self

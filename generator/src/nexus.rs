@@ -183,6 +183,7 @@ pub(crate) fn pagination(operation: &Operation, types: &Types) -> Option<Paginat
     };
     Some(Pagination {
         items: Vec::new(),
+        is_optional: false,
         next: NextPage::Header(parameter.to_owned(), CURSOR_HEADER.to_owned()),
         item: (**item).clone(),
     })

@@ -1,4 +1,4 @@
-//! Reads OpenAPI 3.0 and 3.1 in one form, a piece at a time, so that each problem has its pointer.
+//! Reads OpenAPI 3.0 to 3.2 in one form, a piece at a time, so that each problem has its pointer.
 
 mod identifiers;
 mod node;

@@ -88,6 +88,9 @@ paths:
       "200": { description: A page., content: { application/json: { schema: { $ref: "#/components/schemas/Page" } } } } } }
   /last:
     get: { operationId: byLastId, parameters: *after, responses: *page }
+  /required:
+    get: { operationId: byRequired, parameters: *after, responses: { "200": { description: A page., content: { application/json: {
+      schema: { type: object, required: [data], properties: { data: { type: array, items: { $ref: "#/components/schemas/Row" } } } } } } } } }
   /page:
     get: { operationId: byPage, parameters: [{ name: page, in: query, schema: { type: integer } }], responses: &rows {
       "200": { description: Rows., content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Row" } } } } } } }

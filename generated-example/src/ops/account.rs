@@ -330,6 +330,7 @@ impl FetchOrderHistory {
         self.0
             .items(call::Paging {
                 items: &[],
+                is_optional: false,
                 next: call::Next::Header("cursor", "x-next-cursor"),
             })
     }
@@ -462,6 +463,7 @@ impl FetchFills {
         self.0
             .items(call::Paging {
                 items: &[],
+                is_optional: false,
                 next: call::Next::Header("cursor", "x-next-cursor"),
             })
     }
@@ -774,6 +776,7 @@ impl FetchEquityHistory {
         self.0
             .items(call::Paging {
                 items: &[],
+                is_optional: false,
                 next: call::Next::Header("cursor", "x-next-cursor"),
             })
     }
@@ -1578,6 +1581,7 @@ impl FetchAccountActivity {
         self.0
             .items(call::Paging {
                 items: &[],
+                is_optional: false,
                 next: call::Next::Header("cursor", "x-next-cursor"),
             })
     }

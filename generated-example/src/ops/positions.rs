@@ -126,6 +126,7 @@ impl FetchClosedPositions {
         self.0
             .items(call::Paging {
                 items: &[],
+                is_optional: false,
                 next: call::Next::Header("cursor", "x-next-cursor"),
             })
     }

@@ -60,6 +60,7 @@ impl FetchTrades {
         self.0
             .items(call::Paging {
                 items: &[],
+                is_optional: false,
                 next: call::Next::Header("cursor", "x-next-cursor"),
             })
     }

@@ -19,11 +19,11 @@ pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStr
     });
     let items = operation.pagination.as_ref().map(|pages| {
         let (name, item) = (ident(&names.items), context.owned(&pages.item));
-        let (items, next) = (&pages.items, next_page(&pages.next));
+        let (items, is_optional, next) = (&pages.items, pages.is_optional, next_page(&pages.next));
         quote! {
             /// The items of this page and all that follow. Each page is charged as one call.
             pub fn #name(self) -> call::Items<#item> {
-                self.0.items(call::Paging { items: &[#(#items),*], next: call::Next::#next })
+                self.0.items(call::Paging { items: &[#(#items),*], is_optional: #is_optional, next: call::Next::#next })
             }
         }
     });

@@ -73,6 +73,8 @@ pub enum Payload {
 pub struct Pagination {
     /// The members that lead from the reply to its list.
     pub items: Vec<String>,
+    /// Whether the document lets a page leave its list out.
+    pub is_optional: bool,
     /// What leads to the next page.
     pub next: NextPage,
     /// The type of an item.

@@ -41,10 +41,17 @@ pub(super) fn apply(
         let mut fits_any = false;
         for operation in operations.iter_mut().filter(is_meant) {
             match item(operation, &items, &next, types) {
-                Ok(item) => {
+                Ok((item, is_optional)) => {
                     let (items, next) = (items.clone(), next.clone());
-                    (operation.pagination, fits_any) =
-                        (Some(Pagination { items, next, item }), true);
+                    (operation.pagination, fits_any) = (
+                        Some(Pagination {
+                            items,
+                            is_optional,
+                            next,
+                            item,
+                        }),
+                        true,
+                    );
                 }
                 Err(why) if id != ANY => diagnostics.error(&at, why, HELP),
                 Err(_) => {}
@@ -90,13 +97,13 @@ fn read(pages: &Pages) -> Option<(Vec<String>, NextPage)> {
     Some((steps(&items)?, next))
 }
 
-/// The type of an item, or why `operation` cannot page so.
+/// The type of an item and whether the list may be left out, or why `operation` cannot page so.
 fn item(
     operation: &Operation,
     items: &[String],
     next: &NextPage,
     types: &Types,
-) -> Result<Type, String> {
+) -> Result<(Type, bool), String> {
     if let NextPage::Header(name, _)
     | NextPage::Member(name, _)
     | NextPage::Page(name, _)
@@ -113,27 +120,31 @@ fn item(
         member(reply, path, types)?;
     }
     match member(reply, items, types)? {
-        Type::Array(item) => Ok((**item).clone()),
-        Type::Any => Ok(Type::Any),
+        (Type::Array(item), is_optional) => Ok(((**item).clone(), is_optional)),
+        (Type::Any, _) => Ok((Type::Any, false)),
         _ => Err("the reply has no list at `items`".to_owned()),
     }
 }
 
-/// The type that `path` leads to.
-fn member<'t>(ty: &'t Type, path: &[String], types: &'t Types) -> Result<&'t Type, String> {
+/// The type that `path` leads to, and whether a field on the way is optional.
+fn member<'t>(ty: &'t Type, path: &[String], types: &'t Types) -> Result<(&'t Type, bool), String> {
     let plain = |ty: &'t Type| types.resolve(types.resolve(ty).non_null());
-    path.iter().try_fold(plain(ty), |ty, name| {
+    let mut is_optional = false;
+    let found = path.iter().try_fold(plain(ty), |ty, name| {
         let inner = match (ty, types.shape(ty)) {
             (Type::Any, _) => Some(ty),
             (Type::Map(inner), _) => Some(&**inner),
             (Type::Array(item), _) if name == "-" => Some(&**item),
             (_, Some(Shape::Struct(object))) => {
-                (object.fields.iter().find(|field| field.wire_name == *name)).map(|field| &field.ty)
+                (object.fields.iter().find(|field| field.wire_name == *name))
+                    .inspect(|field| is_optional |= !field.required)
+                    .map(|field| &field.ty)
             }
             _ => None,
         };
         inner
             .map(plain)
             .ok_or_else(|| format!("the reply has no `{name}` there"))
-    })
+    })?;
+    Ok((found, is_optional))
 }

@@ -25,7 +25,7 @@ pub struct Attempt {
     pub number: u32,
     /// The HTTP method.
     pub method: Method,
-    /// The call's path and query, before credentials are added.
+    /// The call's own path and query, before credentials are added, and wherever a redirect or a link has led.
     pub target: String,
     /// From when the call was made until this attempt had its budget.
     pub wait: Duration,

@@ -16,7 +16,10 @@ use std::{
 };
 
 use nexusgen_limit::{InFlight, Limiter, Permit, Place, Quota, Rank, Snapshot};
-use reqwest::{StatusCode, header::HeaderMap};
+use reqwest::{
+    StatusCode,
+    header::{HeaderMap, HeaderName, HeaderValue},
+};
 use tokio::time::Instant;
 
 use self::auth::{Auth, Source};
@@ -27,6 +30,7 @@ use crate::{
     call::Reply,
     departure::Departure,
     http::connections_per_bucket,
+    message::FINAL_URL,
     refusal::Refusal,
     seams::{Dispatch, Pacer, Throttle},
     send_loop::Outgoing,
@@ -131,6 +135,14 @@ impl General {
             };
             let error = match outgoing.send().await {
                 Err(error) if redirects < self.max_redirects => error,
+                Ok(mut reply) if request.location.is_some() => {
+                    let url = HeaderValue::try_from(self.sender.url(&request)?.as_str());
+                    reply.headers.extend(
+                        url.ok()
+                            .map(|url| (HeaderName::from_static(FINAL_URL), url)),
+                    );
+                    return Ok(reply);
+                }
                 result => return result,
             };
             secrets.extend(outgoing.secrets().map(String::from));

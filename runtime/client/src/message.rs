@@ -5,7 +5,7 @@ use std::{any::Any, fmt, pin::Pin, time::Duration};
 use bytes::Bytes;
 use reqwest::{StatusCode, header::HeaderMap};
 
-use crate::Operation;
+use crate::{Operation, secrets::SecretNames};
 
 /// A future that can be spawned.
 pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send + 'static>>;
@@ -92,13 +92,22 @@ impl<T> Response<T> {
     }
 }
 
-/// Shows only the length of an undecoded body, in which nothing hides a secret.
+/// The header that the client adds to a reply that a link or a redirect led to, with its URL.
+pub(crate) const FINAL_URL: &str = "x-final-url";
+
+/// Shows only the length of an undecoded body, and no header that may hold a secret or a URL with one.
 impl<T: fmt::Debug + 'static> fmt::Debug for Response<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut headers = self.headers.clone();
+        for (name, value) in &mut headers {
+            let is_url =
+                ["link", "location", "content-location", FINAL_URL].contains(&name.as_str());
+            value.set_sensitive(is_url || SecretNames::default().has(name.as_str()));
+        }
         let mut response = f.debug_struct("Response");
         response
             .field("status", &self.status)
-            .field("headers", &self.headers);
+            .field("headers", &headers);
         match (&self.body as &dyn Any).downcast_ref::<Bytes>() {
             Some(bytes) => response.field("body", &format_args!("{} bytes", bytes.len())),
             None => response.field("body", &self.body),

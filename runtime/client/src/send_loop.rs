@@ -5,7 +5,7 @@ use std::{borrow::Cow, pin::pin, sync::Arc, time::Duration};
 use futures_util::future::{Either, select};
 use nexusgen_limit::{Permit, Place};
 use reqwest::StatusCode;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 use crate::{
     Error, ErrorKind, Outcome, Request,
@@ -138,7 +138,10 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
                 self.departure.check().map_err(local)?;
             }
             let mut http = self.sender.unsigned(self.request).map_err(local)?;
-            (self.authorizer.sign(&mut turn, &mut http).await).map_err(local)?;
+            let signing = self.authorizer.sign(&mut turn, &mut http);
+            (timeout_at(self.departure.write_by(), signing).await)
+                .unwrap_or_else(|_| Err(self.departure.late("it was not signed")))
+                .map_err(local)?;
             *http.body_mut() = self.departure.body(self.request).map_err(local)?;
             permits.iter_mut().for_each(Permit::sent);
             let answer = self.sender.send(self.request, http, self.pool).await;

@@ -60,13 +60,8 @@ impl Token {
         )
     }
 
-    /// As in a header, less any word such as `Bearer` before it, and as in a URL.
     pub fn spellings(&self) -> [Cow<'_, str>; 2] {
-        let after_word = self.text.split_once(' ').map(|(_, rest)| rest);
-        [
-            after_word.unwrap_or(&self.text).into(),
-            utf8_percent_encode(&self.text, RESERVED).into(),
-        ]
+        spellings(&self.text)
     }
 
     pub fn fits(&self, scheme: Scheme) -> bool {
@@ -131,6 +126,13 @@ impl Token {
         http.headers_mut().insert(name, value);
         Ok(())
     }
+}
+
+/// A secret as in a header, less any word such as `Bearer` before it, and as in a URL.
+pub(crate) fn spellings(text: &str) -> [Cow<'_, str>; 2] {
+    let after_word = text.split_once(' ').map(|(_, rest)| rest);
+    let bare = after_word.filter(|rest| !rest.is_empty()).unwrap_or(text);
+    [bare.into(), utf8_percent_encode(text, RESERVED).into()]
 }
 
 /// Puts a parameter last in the query, in place of any of that name.

@@ -13,7 +13,11 @@ use nexusgen_client::{
 use tokio::time::Instant;
 
 use crate::{
-    cancel_all::WatchedOrder, orders::requested, preflight::MAX_SKEW, route::Route, turns::KeyId,
+    cancel_all::WatchedOrder,
+    orders::requested,
+    preflight::MAX_SKEW,
+    route::Route,
+    turns::{KeyId, KeyUse},
 };
 
 /// How far a signature's time may be from the server's.
@@ -28,12 +32,29 @@ pub(crate) struct Arrivals {
 }
 
 /// An order whose call ended with no answer from the exchange. It can arrive until its signature expires.
-struct Unanswered {
+#[derive(Clone)]
+pub(crate) struct Unanswered {
     ticket: Ticket,
     subaccount: Option<KeyId>,
-    market: String,
-    client_id: Option<String>,
+    pub market: String,
+    pub client_id: Option<String>,
+    pub signed: Option<KeyUse>,
     until: Instant,
+    /// Its caller had gone, and no cancel-all has said so instead.
+    is_untold: bool,
+}
+
+impl Unanswered {
+    fn may_outlive(
+        &self,
+        cancel_all: Ticket,
+        subaccount: Option<KeyId>,
+        market: Option<&str>,
+    ) -> bool {
+        (self.ticket < cancel_all && self.subaccount == subaccount)
+            && market.is_none_or(|market| market == self.market)
+            && self.until > Instant::now()
+    }
 }
 
 impl Arrivals {
@@ -58,11 +79,39 @@ impl Arrivals {
                     subaccount: order.subaccount,
                     market: part.market_id.into_owned(),
                     client_id: part.client_id,
+                    signed: order.only_signature(),
                     until: now + SIGNATURE_LIFE + MAX_SKEW,
+                    is_untold: false,
                 }
             }));
         }
         lock(&self.calls).remove(&order.ticket);
+    }
+
+    /// Nobody has heard how the call with `ticket` ended, which was just now.
+    pub fn mark_untold(&self, ticket: Ticket) {
+        let mut unanswered = lock(&self.unanswered);
+        let latest = (unanswered.iter_mut().rev()).skip_while(|it| it.ticket != ticket);
+        for order in latest.take_while(|it| it.ticket == ticket) {
+            order.is_untold = true;
+        }
+    }
+
+    /// Those that nobody has heard of, and that may arrive after this cancel-all. Each is given once.
+    pub fn take_untold(
+        &self,
+        cancel_all: Ticket,
+        subaccount: Option<KeyId>,
+        market: Option<&str>,
+    ) -> Vec<Unanswered> {
+        let mut untold = Vec::new();
+        for order in lock(&self.unanswered).iter_mut() {
+            if order.is_untold && order.may_outlive(cancel_all, subaccount, market) {
+                order.is_untold = false;
+                untold.push(order.clone());
+            }
+        }
+        untold
     }
 
     /// Whether an order made `before` may still arrive in `market`, or in any. Those in `seen` have arrived already.
@@ -86,8 +135,7 @@ impl Arrivals {
         });
         is_under_way
             || lock(&self.unanswered).iter().any(|it| {
-                (it.ticket < before && it.subaccount == subaccount && covers(&it.market))
-                    && it.until > Instant::now()
+                it.may_outlive(before, subaccount, market)
                     && !it.client_id.as_ref().is_some_and(|id| seen.contains(id))
             })
     }

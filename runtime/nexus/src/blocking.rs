@@ -1,25 +1,21 @@
 //! Calls from code that is not `async`.
 
-use std::{future::pending, panic::resume_unwind, sync::LazyLock, thread};
+use std::{future::pending, io, panic::resume_unwind, sync::LazyLock, thread};
 
 use tokio::runtime::{Builder, Handle};
 
 use crate::Exchange;
 
-/// A runtime on a thread of its own, which goes on however the user's threads are blocked. It starts at first use.
+const THREAD_NAME: &str = "nexusgen";
+
+/// Runs `work` on a runtime and a thread of its own, which go on however the user's threads are blocked.
 #[doc(hidden)]
-pub fn background() -> &'static Handle {
-    static HANDLE: LazyLock<Handle> = LazyLock::new(|| {
-        let start = || {
-            let runtime = Builder::new_current_thread().enable_all().build()?;
-            let handle = runtime.handle().clone();
-            let thread = thread::Builder::new().name("nexusgen".into());
-            thread.spawn(move || runtime.block_on(pending::<()>()))?;
-            std::io::Result::Ok(handle)
-        };
-        start().expect("the system has a thread and a file to spare")
-    });
-    &HANDLE
+pub fn run_apart(work: impl Future<Output = ()> + Send + 'static) -> io::Result<Handle> {
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    let handle = runtime.handle().clone();
+    let thread = thread::Builder::new().name(THREAD_NAME.into());
+    thread.spawn(move || runtime.block_on(work))?;
+    Ok(handle)
 }
 
 impl Exchange {
@@ -28,8 +24,17 @@ impl Exchange {
     where
         F: IntoFuture<IntoFuture: Send, Output: Send>,
     {
+        const SPARE: &str = "the system has a thread and a file to spare";
+        static SHARED: LazyLock<Handle> = LazyLock::new(|| run_apart(pending()).expect(SPARE));
+
+        // The shared runtime cannot run the call if this is its own thread.
+        let (_until_done, done) = tokio::sync::oneshot::channel::<()>();
+        let runtime = match thread::current().name() {
+            Some(THREAD_NAME) => run_apart(async { _ = done.await }).expect(SPARE),
+            _ => SHARED.clone(),
+        };
         let future = call.into_future();
-        let wait = || background().block_on(future);
+        let wait = || runtime.block_on(future);
         match Handle::try_current() {
             Err(_) => wait(),
             // tokio refuses to block on a thread that runs tasks.

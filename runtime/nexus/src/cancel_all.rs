@@ -5,8 +5,9 @@
 //! the cancel-all waits for it and says so instead.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     sync::{Arc, Mutex, OnceLock},
+    time::Duration,
 };
 
 use nexusgen_client::{
@@ -14,15 +15,21 @@ use nexusgen_client::{
     limit::{Ticket, lock},
     send::Guard,
 };
-use tokio::sync::{SetOnce, watch};
+use tokio::{
+    sync::{SetOnce, watch},
+    time::{Instant, timeout_at},
+};
 
 use crate::{
     arrivals::Arrivals,
     keyring::Signed,
     orders::{InDoubt, Requested, reported, requested},
     route::market_ids,
-    turns::KeyId,
+    turns::{KeyId, KeyUse},
 };
+
+/// How long a cancel-all waits for orders whose callers have gone. Their runtimes may have stopped.
+const CONFIRM_WITHIN: Duration = Duration::from_secs(30);
 
 /// The cancel-alls of one owner, and the orders that they must account for.
 #[derive(Default)]
@@ -100,7 +107,7 @@ impl Record {
             let mut listed = Listed::default();
             for order in reported(reply).into_iter().flatten() {
                 listed.ids.extend(order.id);
-                listed.client_ids.extend(order.client_id);
+                listed.client_ids.extend(order.client_id());
             }
             listed
         })
@@ -146,16 +153,40 @@ impl CancelAll {
         }
     }
 
-    /// Takes in the server's reply, and fails if an order whose caller has gone may rest all the same.
-    pub async fn confirm(&self, reply: &Bytes) -> Result<(), Error> {
+    pub fn answered(&self, reply: &Bytes) {
         _ = self.record.reply.set(reply.clone());
-        let orphans = lock(&self.owner.orphans).orders.clone();
-        let mut problems = Vec::new();
-        for order in orphans {
-            if self.record.covers_any_of(&order) && !self.accounts_for(&order).await {
-                let end = order.end.wait().await;
-                // What ended before this cancel-all began has been cancelled by it.
-                problems.extend(end.problem.clone().filter(|_| end.at > self.record.ticket));
+    }
+
+    /// Once it is answered, fails if an order whose caller has gone may rest all the same.
+    pub async fn confirm(&self) -> Result<(), Error> {
+        let (deadline, record) = (Instant::now() + CONFIRM_WITHIN, &self.record);
+        let (mut problems, mut seen) = (Vec::new(), BTreeSet::new());
+        // More callers may leave while it waits.
+        loop {
+            let mut orphans = lock(&self.owner.orphans).orders.clone();
+            orphans.retain(|order| record.covers_any_of(order) && seen.insert(order.ticket));
+            if orphans.is_empty() {
+                break;
+            }
+            for order in orphans {
+                if !self.accounts_for(&order).await {
+                    problems.extend(match timeout_at(deadline, order.end.wait()).await {
+                        Ok(end) => end.problem.clone().filter(|_| end.at > record.ticket),
+                        Err(_) => Some(format!("{}, and has had no answer", order.name())),
+                    });
+                }
+            }
+        }
+        // One that had ended already has been cancelled by it, unless that has yet to arrive.
+        let Scope { subaccount, market } = &record.scope;
+        let arrivals = &self.owner.arrivals;
+        for order in arrivals.take_untold(record.ticket, *subaccount, market.as_deref()) {
+            let (id, listed) = (order.client_id.as_ref(), &record.listed().await.client_ids);
+            if !self.rules_out(order.signed) && !id.is_some_and(|id| listed.contains(id)) {
+                let name = name(id, &order.market);
+                problems.push(format!(
+                    "an earlier order may yet arrive ({name}), whose caller had gone"
+                ));
             }
         }
         if problems.is_empty() {
@@ -165,12 +196,13 @@ impl CancelAll {
         Err(Error::new(ErrorKind::OrderMayRest, why).with_outcome(Outcome::Unknown))
     }
 
+    fn rules_out(&self, order: Option<KeyUse>) -> bool {
+        (self.signed.get().zip(order)).is_some_and(|(ours, theirs)| ours.rules_out(theirs))
+    }
+
     /// Whether `order` is known not to rest, with no need of its own answer.
     async fn accounts_for(&self, order: &WatchedOrder) -> bool {
-        let signatures = self.signed.get().zip(order.signed.get());
-        // One that is being settled may have been signed by several keys.
-        if !order.request.settles && signatures.is_some_and(|(ours, theirs)| ours.rules_out(theirs))
-        {
+        if self.rules_out(order.only_signature()) {
             return true;
         }
         let listed = &self.record.listed().await.client_ids;
@@ -243,6 +275,11 @@ impl WatchedOrder {
         order
     }
 
+    /// One that is being settled may have been signed by several keys.
+    pub fn only_signature(&self) -> Option<KeyUse> {
+        self.signed.get().filter(|_| !self.request.settles)
+    }
+
     /// Whether a cancel-all made after it would have cancelled any of it.
     pub fn is_covered(&self) -> bool {
         let latest = self.owner.latest.borrow();
@@ -296,10 +333,19 @@ impl WatchedOrder {
                 .map(|error| format!("{}, whose caller had gone: {error}", self.name())),
         });
         if *is_orphan {
-            if let Some(error) = may_rest.filter(|_| self.is_covered()) {
-                tracing::error!(%error, "an order that a cancel-all covers may still rest");
-            }
+            self.pass_on_problem();
             lock(&self.owner.orphans).prune();
+        }
+    }
+
+    /// If it has ended badly, sees to it that somebody other than its caller hears of that.
+    fn pass_on_problem(&self) {
+        match self.end.get().and_then(|end| end.problem.as_ref()) {
+            Some(problem) if self.is_covered() => {
+                tracing::error!(problem, "an order that a cancel-all covers may still rest");
+            }
+            Some(_) => self.owner.arrivals.mark_untold(self.ticket),
+            None => {}
         }
     }
 
@@ -316,10 +362,7 @@ impl WatchedOrder {
 
     /// How to find its orders at the exchange.
     fn name(&self) -> String {
-        let name = |part: &Requested<'_>| match &part.client_id {
-            Some(id) => format!("{id:?} in {}", part.market_id),
-            None => format!("one in {}", part.market_id),
-        };
+        let name = |part: &Requested<'_>| name(part.client_id.as_ref(), &part.market_id);
         let mut names = Vec::from_iter(requested(&self.request).iter().flatten().map(name));
         names.dedup();
         format!("an earlier order may rest ({})", names.join(", "))
@@ -338,9 +381,17 @@ impl Guard for WatchedOrder {
         self.owner.in_doubt.add(&self.request);
         let mut is_orphan = lock(&self.is_orphan);
         *is_orphan = true;
+        self.pass_on_problem();
         let mut orphans = lock(&self.owner.orphans);
         orphans.orders.push(self.clone());
         orphans.prune();
+    }
+}
+
+fn name(client_id: Option<&String>, market: &str) -> String {
+    match client_id {
+        Some(id) => format!("{id:?} in {market}"),
+        None => format!("one in {market}"),
     }
 }
 

@@ -55,7 +55,7 @@ pub use self::{
 };
 pub use self::{
     api::{ADMIN, AGENT, Api, Batch, HMAC, Operations, WALLET},
-    blocking::background,
+    blocking::run_apart,
     budgets::Stores,
     credentials::Credentials,
     exchange::{Exchange, Options, SocketCounts},

@@ -41,9 +41,10 @@ pub(crate) fn requested(request: &Request) -> Option<Vec<Requested<'_>>> {
 #[derive(Deserialize)]
 pub(crate) struct Reported {
     pub id: Option<Uuid>,
-    #[serde(rename = "clientOrderId", alias = "client_order_id")]
-    pub client_id: Option<String>,
-    // Not aliases, which would refuse an order that has both.
+    // Not aliases, which would refuse an order that has both names.
+    #[serde(rename = "clientOrderId")]
+    client_id: Option<String>,
+    client_order_id: Option<String>,
     symbol: Option<String>,
     market_id: Option<String>,
     status: Option<String>,
@@ -52,6 +53,10 @@ pub(crate) struct Reported {
 }
 
 impl Reported {
+    pub fn client_id(self) -> Option<String> {
+        self.client_id.or(self.client_order_id)
+    }
+
     pub fn market(&self) -> Option<&str> {
         self.symbol.as_deref().or(self.market_id.as_deref())
     }

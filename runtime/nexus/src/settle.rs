@@ -93,13 +93,14 @@ impl Trading {
             }
         }
 
-        let Some(sought) = Sought::new(
-            &order.request,
-            made_at.saturating_sub(SIGNATURE_LIFE),
-            is_conflict(&doubt),
-        ) else {
+        let not_before = made_at.saturating_sub(SIGNATURE_LIFE);
+        let Some(sought) = Sought::new(&order.request, not_before, is_conflict(&doubt)) else {
             return Err(doubt);
         };
+        // Reads show the credential's own account.
+        if order.subaccount.is_some() {
+            return Err(unsettled(&sought, doubt));
+        }
         let search = async {
             for pause in pauses() {
                 if let Some(found) = sought.search(&self.gateway).await {

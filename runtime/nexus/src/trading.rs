@@ -39,7 +39,12 @@ impl Trading {
             let cancel_all = CancelAll::begin(&self.cancel_alls, subaccount, &request, ticket);
             call.authorizer.signed = Some(&cancel_all.signed);
             let reply = call.send().await?;
-            match cancel_all.confirm(&reply.body).await {
+            cancel_all.answered(&reply.body);
+            // `cancel_until_empty` waits for earlier orders itself, and cancels meanwhile.
+            if request.settles {
+                return Ok(reply);
+            }
+            match cancel_all.confirm().await {
                 Ok(()) => Ok(reply),
                 Err(error) => Err(error.with_reply(reply, None)),
             }

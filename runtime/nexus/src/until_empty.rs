@@ -61,7 +61,13 @@ impl CancelUntilEmpty {
         let mut why = "the exchange did not answer".to_owned();
         for (round, pause) in (1..).zip(pauses()) {
             why = match timeout_at(deadline, self.round(&mut progress)).await {
-                Ok(Ok(None)) => return Ok(()),
+                Ok(Ok(None)) => {
+                    // It has outlasted them, so no later cancel-all need report them.
+                    let subaccount = self.exchange.gateway().keyring.subaccount;
+                    let arrivals = &self.exchange.cancel_alls().arrivals;
+                    arrivals.take_untold(progress.ticket, subaccount, self.market.as_deref());
+                    return Ok(());
+                }
                 Ok(Ok(Some(doubt))) => doubt,
                 Ok(Err(error)) if is_final(&error) => return Err(error),
                 Ok(Err(error)) => error.to_string(),
@@ -96,15 +102,20 @@ impl CancelUntilEmpty {
         let cancelled = exchange
             .call(Request {
                 query,
+                settles: true,
                 ..Request::new(cancel_all)
             })
             .await?;
         let cancelled = reported(&cancelled.body).into_iter().flatten();
-        (progress.cancelled).extend(cancelled.filter_map(|order| order.client_id));
+        (progress.cancelled).extend(cancelled.filter_map(|order| order.client_id()));
         let Some(quiet_since) = progress.quiet_since else {
             return Ok(Some("an earlier order may still arrive".into()));
         };
 
+        if subaccount.is_some() {
+            let why = "all orders were cancelled, but a subaccount's open orders cannot be read to confirm that";
+            return Err(Error::new(ErrorKind::OrderMayRest, why).with_outcome(Outcome::Unknown));
+        }
         let quiet_for = quiet_since.elapsed();
         let reply = exchange.call(Request::new(open_orders)).await?;
         progress.lag = indexer_lag(&reply).unwrap_or_default();
@@ -127,10 +138,12 @@ impl CancelUntilEmpty {
 /// Whether another round would fail in the same way.
 fn is_final(error: &Error) -> bool {
     let is_refusal = |status| matches!(status, 400..500) && !matches!(status, 408 | 429);
-    matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Credentials)
-        || error
-            .status()
-            .is_some_and(|status| is_refusal(status.as_u16()))
+    matches!(
+        error.kind(),
+        ErrorKind::Invalid | ErrorKind::Credentials | ErrorKind::OrderMayRest
+    ) || error
+        .status()
+        .is_some_and(|status| is_refusal(status.as_u16()))
 }
 
 impl IntoFuture for CancelUntilEmpty {

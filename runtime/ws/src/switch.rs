@@ -3,19 +3,21 @@
 use std::{
     pin::pin,
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
+    time::{Duration, Instant, SystemTime},
 };
 
 use futures_util::future::{Either, select};
 use nexusgen_nexus::{
-    CancelUntilEmpty, Exchange, Operations, background,
+    CancelUntilEmpty, Exchange, Operations,
     client::{
         Error, ErrorKind, JsonValue, Outcome,
         call::{self, Call},
+        limit::lock,
     },
+    run_apart,
 };
 use serde::Deserialize;
 use tokio::{
@@ -23,7 +25,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::{Payloads, Socket};
+use crate::{Event, Payloads, Socket};
 
 /// How often the first connection is tried, and the pause after any that fails.
 const TRIES: u32 = 5;
@@ -51,8 +53,34 @@ struct Protection {
 #[must_use = "dropping the switch closes its socket"]
 pub struct DeadMansSwitch {
     feeds: watch::Sender<()>,
-    has_tripped: Arc<AtomicBool>,
+    state: Arc<State>,
+    patience: Duration,
     grace: Option<Duration>,
+    /// By both clocks, since one stops while the machine sleeps.
+    fed_at: Mutex<(Instant, SystemTime)>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    has_tripped: AtomicBool,
+    /// Since when it has had no socket, and its longest such time that has ended since the last feed.
+    outage: Mutex<(Option<Instant>, Duration)>,
+}
+
+impl State {
+    fn set_connected(&self, is_connected: bool) {
+        let (since, longest) = &mut *lock(&self.outage);
+        if !is_connected {
+            since.get_or_insert_with(Instant::now);
+        } else if let Some(since) = since.take() {
+            *longest = since.elapsed().max(*longest);
+        }
+    }
+
+    fn take_longest_outage(&self) -> Duration {
+        let (since, longest) = &mut *lock(&self.outage);
+        std::mem::take(longest).max(since.map_or(Duration::ZERO, |since| since.elapsed()))
+    }
 }
 
 impl DeadMansSwitch {
@@ -77,13 +105,13 @@ impl DeadMansSwitch {
         }
 
         let ((feeds, fed), (opened, is_open)) = (watch::channel(()), oneshot::channel());
-        let has_tripped = Arc::<AtomicBool>::default();
+        let state = Arc::<State>::default();
         let watcher = Watcher {
             exchange: exchange.clone(),
             patience,
-            has_tripped: has_tripped.clone(),
+            state: state.clone(),
         };
-        background().spawn(async move {
+        let started = run_apart(async move {
             match watcher.connect().await {
                 Ok(socket) => {
                     _ = opened.send(Ok(()));
@@ -92,21 +120,31 @@ impl DeadMansSwitch {
                 Err(error) => _ = opened.send(Err(error)),
             }
         });
+        started.map_err(|why| Error::new(ErrorKind::Transport, why))?;
         is_open
             .await
             .map_err(|why| Error::new(ErrorKind::Transport, why))??;
         Ok(Self {
             feeds,
-            has_tripped,
+            state,
+            patience,
+            fed_at: Mutex::new((Instant::now(), SystemTime::now())),
             grace: protection.grace_secs.map(Duration::from_secs),
         })
     }
 
-    /// Says that the strategy is alive. Returns `false` if that came too late, so that orders may have been cancelled.
-    /// The switch then arms itself again.
+    /// Says that the strategy is alive. Returns `false` if orders may have been cancelled: this came too late, or the
+    /// switch has been without its socket for the grace period. It then arms itself again.
     pub fn feed(&self) -> bool {
         self.feeds.send_replace(());
-        !self.has_tripped.swap(false, Ordering::Relaxed)
+        // If the whole process was frozen, the switch's thread may not have noticed yet.
+        let now = (Instant::now(), SystemTime::now());
+        let (steady, wall) = std::mem::replace(&mut *lock(&self.fed_at), now);
+        let unfed = steady.elapsed().max(wall.elapsed().unwrap_or_default());
+        let outage = self.state.take_longest_outage();
+        !self.state.has_tripped.swap(false, Ordering::Relaxed)
+            && unfed <= self.patience
+            && outage <= self.grace.unwrap_or_default()
     }
 
     /// How long the server waits, once the account's last socket has gone, before it cancels.
@@ -118,7 +156,7 @@ impl DeadMansSwitch {
 struct Watcher {
     exchange: Exchange,
     patience: Duration,
-    has_tripped: Arc<AtomicBool>,
+    state: Arc<State>,
 }
 
 impl Watcher {
@@ -154,7 +192,7 @@ impl Watcher {
             {
                 return;
             }
-            self.has_tripped.store(true, Ordering::Relaxed);
+            self.state.has_tripped.store(true, Ordering::Relaxed);
             tracing::error!("the dead man's switch was not fed, so all orders are being cancelled");
             // Any other socket of the account would keep the server from doing it.
             let cancel = pin!(async {
@@ -177,12 +215,20 @@ impl Watcher {
     async fn hold(&self, mut socket: Option<Socket<Untyped>>) {
         loop {
             if let Some(mut socket) = socket {
-                while socket.next().await.is_some() {}
+                while let Some(event) = socket.next().await {
+                    match event {
+                        Ok(Event::Disconnected(_)) => self.state.set_connected(false),
+                        Ok(Event::Reconnected) => self.state.set_connected(true),
+                        _ => {}
+                    }
+                }
             }
+            self.state.set_connected(false);
             let opened = self.connect().await;
             socket = opened
                 .inspect_err(|error| tracing::warn!(%error, "the dead man's switch has no socket"))
                 .ok();
+            self.state.set_connected(socket.is_some());
             sleep(PAUSE).await;
         }
     }

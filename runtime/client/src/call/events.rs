@@ -57,11 +57,30 @@ pub struct Events<T> {
     /// Chosen by the reply's media type.
     framing: Option<Framing>,
     unread: Bytes,
-    /// Whether the bytes so far stop within a line, whether the body has ended, and whether this stream has.
-    is_mid_line: bool,
+    position: Position,
+    /// Whether the body has ended, and whether this stream has.
     is_at_end: bool,
     is_over: bool,
     latest: Option<MessageEvent>,
+}
+
+/// Where the bytes so far stop, as server-sent events.
+#[derive(Default)]
+struct Position {
+    last: u8,
+    is_mid_line: bool,
+    /// Whether a field has come since the last blank line.
+    is_mid_event: bool,
+}
+
+impl Position {
+    fn advance(&mut self, byte: u8) {
+        let ends_line = matches!(byte, b'\n' | b'\r');
+        if !self.is_mid_line && byte != b':' && (self.last, byte) != (b'\r', b'\n') {
+            self.is_mid_event = !ends_line;
+        }
+        (self.last, self.is_mid_line) = (byte, !ends_line);
+    }
 }
 
 enum Framing {
@@ -80,7 +99,7 @@ impl Call {
             max_bytes: MAX_EVENT_BYTES,
             framing: None,
             unread: Bytes::new(),
-            is_mid_line: false,
+            position: Position::default(),
             is_at_end: false,
             is_over: false,
             latest: None,
@@ -151,8 +170,8 @@ impl<T> Events<T> {
                 self.framing = Some(self.choose_framing()?);
             }
             self.is_at_end = piece.is_none();
-            if let Some(last) = piece.as_ref().and_then(|piece| piece.last()) {
-                self.is_mid_line = !matches!(last, b'\n' | b'\r');
+            if matches!(self.framing, Some(Framing::Sse(_))) {
+                (piece.iter().flatten()).for_each(|&byte| self.position.advance(byte));
             }
             // Blank lines bring out whatever the body stopped within.
             self.unread = piece.unwrap_or(Bytes::from_static(b"\n\n\n"));
@@ -167,6 +186,8 @@ impl<T> Events<T> {
                 format!("an event is over {max_bytes} bytes; raise `max_event_bytes` to read it");
             Err(this.error(ErrorKind::Decode, why))
         };
+        let cut =
+            |this: &Self| Err(this.error(ErrorKind::Transport, "the stream ended within an event"));
         while !self.unread.is_empty() {
             match &mut self.framing {
                 Some(Framing::Sse(decoder)) => match decoder.next(&mut self.unread) {
@@ -177,11 +198,7 @@ impl<T> Events<T> {
                         break;
                     }
                     Some(Err(_)) => return too_large(self),
-                    left if self.is_at_end && (left.is_some() || self.is_mid_line) => {
-                        return Err(
-                            self.error(ErrorKind::Transport, "the stream ended within an event")
-                        );
-                    }
+                    _ if self.is_at_end && self.position.is_mid_event => return cut(self),
                     Some(Ok(SseEvent::Message(event))) => match self.json_of(event) {
                         json if json.trim().is_empty() => {}
                         json => return Ok(Some(json.into())),
@@ -202,7 +219,14 @@ impl<T> Events<T> {
                         .map(|_| mem::take(line))
                         .filter(|line| !line.trim_ascii().is_empty())
                     {
-                        return Ok(Some(line));
+                        // A number may have lost its last digits.
+                        let is_whole =
+                            || serde_json::from_slice(&line).is_ok_and(|it: Value| !it.is_number());
+                        return if self.is_at_end && !is_whole() {
+                            cut(self)
+                        } else {
+                            Ok(Some(line))
+                        };
                     }
                 }
                 None => break,

@@ -68,7 +68,8 @@ impl<T> Items<T> {
         std::future::poll_fn(|cx| self.poll_item(cx)).await
     }
 
-    /// The cursor, number or link that the latest page led to. After an error, a new call can resume from it.
+    /// The cursor, number or link that the latest page led to. After an error, a new call can resume from a cursor or a
+    /// number.
     pub fn cursor(&self) -> Option<&str> {
         self.cursor.as_deref()
     }

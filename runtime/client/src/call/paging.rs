@@ -2,16 +2,20 @@
 
 use std::collections::HashMap;
 
+use reqwest::Url;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use super::{Call, Reply, Undecodable, data::Data, reply::decode};
+use crate::message::FINAL_URL;
 
 /// How an operation gives its pages.
 #[derive(Clone, Copy, Debug)]
 pub struct Paging {
     /// The members that lead from the reply to its list.
     pub items: &'static [&'static str],
+    /// Whether the document lets a page leave its list out. Otherwise such a reply is an error, and not the end.
+    pub is_optional: bool,
     /// What leads to the next page.
     pub next: Next,
 }
@@ -32,7 +36,7 @@ pub enum Next {
 }
 
 impl Paging {
-    /// The items of a page, and their JSON. A list that is absent is empty.
+    /// The items of a page, and their JSON. A list that is null is empty.
     pub(super) fn items<'a, T: DeserializeOwned>(
         &self,
         reply: &'a Reply,
@@ -43,7 +47,11 @@ impl Paging {
                 str::from_utf8(&reply.body).unwrap_or_default(),
             ));
         }
-        let json = member(reply, self.items)?.unwrap_or("[]");
+        let json = match member(reply, self.items)? {
+            None if !self.is_optional => return Err(Undecodable("the page has no list".into())),
+            None | Some("null") => "[]",
+            Some(json) => json,
+        };
         Ok((decode(json)?, json))
     }
 }
@@ -82,6 +90,7 @@ impl Next {
         let next = match self {
             Self::Header(_, header) => reply.headers.get(header).map(text),
             Self::Member(_, path) => (member(reply, path)?
+                .filter(|json| *json != "null")
                 .map(Data::text)
                 .transpose()
                 .map_err(Undecodable)?)
@@ -89,25 +98,34 @@ impl Next {
             Self::Page(name, first) => advanced(name, first, 1)?,
             Self::Offset(name) => advanced(name, 0, count)?,
             Self::Link => {
-                (reply.headers.get_all("link").iter()).find_map(|links| next_link(&text(links)))
+                let link =
+                    (reply.headers.get_all("link").iter()).find_map(|it| next_link(&text(it)));
+                let from = reply.header(FINAL_URL).and_then(|url| Url::parse(url).ok());
+                let whole = from
+                    .zip(link.as_ref())
+                    .and_then(|(from, link)| from.join(link).ok());
+                whole.map(String::from).or(link)
             }
         };
         Ok(next.filter(|next| !next.is_empty()))
     }
 }
 
-/// The JSON that `path` leads to, unless it is absent or null.
+/// The JSON that `path` leads to, unless it is absent or something on the way is null.
 fn member<'a>(reply: &'a Reply, path: &[&str]) -> Result<Option<&'a str>, Undecodable> {
     let step = |json: &'a [u8], name: &str| match name {
-        "-" => serde_json::from_slice::<Vec<Option<&RawValue>>>(json).map(|mut all| all.pop()),
-        _ => serde_json::from_slice::<HashMap<String, Option<&RawValue>>>(json)
+        "-" => serde_json::from_slice::<Vec<&RawValue>>(json).map(|mut all| all.pop()),
+        _ => serde_json::from_slice::<HashMap<String, &RawValue>>(json)
             .map(|mut all| all.remove(name)),
     };
     let (mut json, mut found) = (&reply.body[..], None);
     for name in path {
+        if found == Some("null") {
+            return Ok(None);
+        }
         let inner = step(json, name)
             .map_err(|_| Undecodable(format!("it is not JSON that could hold `{name}`")))?;
-        let Some(inner) = inner.flatten().map(RawValue::get) else {
+        let Some(inner) = inner.map(RawValue::get) else {
             return Ok(None);
         };
         (json, found) = (inner.as_bytes(), Some(inner));

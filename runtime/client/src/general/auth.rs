@@ -20,8 +20,11 @@ use crate::{
     credentials::{Tokens, choose},
     seams::{Authorizer, Rejection},
     sender::Sender,
-    token::Token,
+    token::{Token, spellings},
 };
+
+/// A shorter value under a name such as `token` is more likely a symbol, and to strike it out would spoil other text.
+const SHORTEST_NAMED: usize = 6;
 
 /// Code of the user's that makes credentials for each attempt.
 pub(crate) trait Source: Send + Sync {
@@ -146,9 +149,13 @@ impl Authorizer for Plan<'_> {
                 .any(|it| matches!(it, Scheme::ApiKey { name, .. } if *name == own))
         };
         let own = form_urlencoded::parse(self.request.query.as_bytes());
-        let own =
-            own.filter_map(move |(name, key)| (is_key(&name) && !key.is_empty()).then_some(key));
-        let held = (self.auth.tokens).secrets(self.schemes, &self.request.headers);
-        held.chain(made).chain(own)
+        let own = own.filter(move |(name, value)| {
+            let is_named = value.len() >= SHORTEST_NAMED && self.sender.secret_names.has(name);
+            is_named || (is_key(name) && !value.is_empty())
+        });
+        let held = [&self.request.headers, &self.sender.headers]
+            .map(|headers| self.auth.tokens.secrets(self.auth.api.schemes, headers));
+        let own = own.flat_map(|(_, value)| spellings(&value).map(|it| it.into_owned().into()));
+        held.into_iter().flatten().chain(made).chain(own)
     }
 }

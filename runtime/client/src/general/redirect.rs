@@ -2,7 +2,12 @@
 
 use percent_encoding::percent_decode_str;
 
-use crate::{Method, Request, call::Reply, sender::Sender, token::retain_query};
+use crate::{
+    Method, Request,
+    call::Reply,
+    sender::Sender,
+    token::{retain_query, spellings},
+};
 
 /// The only headers of a call that go to another origin, since any other may be a credential.
 const HARMLESS_HEADERS: [&str; 4] = ["accept", "accept-encoding", "accept-language", "range"];
@@ -38,7 +43,7 @@ pub(super) fn follow(
             .map(|(name, value)| (name.clone(), value.clone()))
             .collect();
         // A server that repeats the query passes on the key in it.
-        let is_secret = |value: &str| secrets.iter().any(|secret| secret == value);
+        let is_secret = |value: &str| secrets.iter().any(|secret| *secret == spellings(value)[0]);
         if to.query_pairs().any(|(_, value)| is_secret(&value)) {
             retain_query(&mut to, |_, value| !is_secret(value));
         }

@@ -11,7 +11,7 @@ use super::auth::{Plan, Source};
 use crate::{
     Api, BoxError, ClientBuilder, Error, HeaderMap, Operation, Scheme,
     call::insert_header,
-    token::{credential_error, retain_query, set_query},
+    token::{credential_error, retain_query, set_query, spellings},
 };
 
 /// Of what a signer sets, anything shorter is a time or a count, and to strike it out would spoil other text.
@@ -81,7 +81,9 @@ where
             for (name, value) in signed.added {
                 let is_secret =
                     value.len() >= SHORTEST_SIGNATURE || plan.sender.secret_names.has(&name);
-                lock(&plan.made).extend((is_secret && !value.is_empty()).then_some(value));
+                if is_secret && !value.is_empty() {
+                    lock(&plan.made).extend(spellings(&value).map(String::from));
+                }
                 lock(&self.names).insert(name);
             }
             Ok(())

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc, time::Duration};
 
 use nexusgen_client::{Decimal, Error, ErrorKind, Operation, Outcome, Request, call::Reply};
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use crate::{gateway::Gateway, orders::requested, route::Route};
@@ -14,32 +14,44 @@ const HISTORY_QUERY: &str = "limit=500";
 const SAME_MOMENT: u64 = 1_000;
 
 /// An order of either list, under the document's names or the served ones.
-#[derive(Deserialize)]
 struct Row {
     id: String,
-    #[serde(rename = "clientOrderId", alias = "client_order_id")]
     client_id: Option<String>,
-    #[serde(alias = "symbol")]
     market_id: String,
     side: String,
     status: String,
     price: Option<Decimal>,
-    #[serde(alias = "quantity", alias = "size")]
     amount: Option<Decimal>,
     cancellation_reason: Option<Value>,
-    #[serde(rename = "timestamp", alias = "created_at", alias = "created_at_ms")]
     began: Option<u64>,
-    #[serde(
-        rename = "lastUpdateTimestamp",
-        alias = "updated_at",
-        alias = "completed_at_ms"
-    )]
     ended: Option<u64>,
-    #[serde(skip)]
     json: Map<String, Value>,
 }
 
 impl Row {
+    /// Serde's aliases would refuse a row that has two names for one thing.
+    fn read(json: Map<String, Value>) -> Option<Self> {
+        fn first<T: DeserializeOwned>(json: &Map<String, Value>, names: &[&str]) -> Option<T> {
+            (names.iter()).find_map(|name| Option::<T>::deserialize(json.get(*name)?).ok()?)
+        }
+        Some(Self {
+            id: first(&json, &["id"])?,
+            client_id: first(&json, &["clientOrderId", "client_order_id"]),
+            market_id: first(&json, &["market_id", "symbol"])?,
+            side: first(&json, &["side"])?,
+            status: first(&json, &["status"])?,
+            price: first(&json, &["price"]),
+            amount: first(&json, &["amount", "quantity", "size"]),
+            cancellation_reason: first(&json, &["cancellation_reason"]),
+            began: first(&json, &["timestamp", "created_at", "created_at_ms"]),
+            ended: first(
+                &json,
+                &["lastUpdateTimestamp", "updated_at", "completed_at_ms"],
+            ),
+            json,
+        })
+    }
+
     /// Whether an amend ended it, if it says how it ended.
     fn was_replaced(&self) -> Option<bool> {
         let is_filled = ["filled", "closed"].contains(&&*self.status.to_lowercase());
@@ -133,10 +145,8 @@ impl Sought {
         };
         let reply = gateway.clone().call(request).await.ok()?;
         let rows: Vec<Map<String, Value>> = serde_json::from_slice(&reply.body).ok()?;
-        let rows = rows.into_iter().filter_map(|json| {
-            let row = Row::deserialize(&json).ok()?;
-            (row.market_id == self.market).then_some(Row { json, ..row })
-        });
+        let rows =
+            (rows.into_iter().filter_map(Row::read)).filter(|row| row.market_id == self.market);
         Some((reply, rows.collect()))
     }
 
@@ -202,5 +212,28 @@ impl fmt::Display for Sought {
             (Some(id), _) => write!(f, "order {id} or its replacement in {}", self.market),
             (None, id) => write!(f, "`client_id` {id:?} in {}", self.market),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::Row;
+    use crate::orders::reported;
+
+    #[test]
+    fn an_order_may_have_two_names_for_one_thing() {
+        let order = json!({
+            "id": "00000000-0000-0000-0000-000000000001", "side": "Buy", "status": "Open", "symbol": "M", "market_id": "M",
+            "clientOrderId": null, "client_order_id": "c", "amount": "2", "quantity": "2", "timestamp": 1, "created_at": 1,
+        });
+        let row = Row::read(order.as_object().unwrap().clone()).unwrap();
+        assert_eq!(
+            (row.client_id.as_deref(), row.amount),
+            (Some("c"), Some(2.into()))
+        );
+        let order = reported(order.to_string().as_bytes()).unwrap().remove(0);
+        assert_eq!(order.client_id().as_deref(), Some("c"));
     }
 }

@@ -144,3 +144,45 @@ fn credentials_go_over_plain_http_only_to_a_host_that_is_named() {
         assert_eq!(builder.build().is_ok(), is_allowed);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_signer_that_never_returns_holds_a_call_for_its_max_wait() {
+    let network = Network::script([]);
+    let client = network.builder().signer(|_| std::future::pending());
+    let (client, began) = (client.build().unwrap(), tokio::time::Instant::now());
+    let error = client.place(1).max_wait(secs(30)).await.unwrap_err();
+    assert_eq!(
+        (error.outcome(), began.elapsed().as_secs()),
+        (Outcome::NeverSent, 30)
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_spelling_of_a_secret_that_the_server_repeats_is_shown() {
+    let echo =
+        "hidden-header hidden-bearer-of-some-length hidden%2Bsignature-of-some-length hidden-query";
+    let refusal = answer(400)
+        .header("set-cookie", "id=hidden")
+        .header("location", "/?k=hidden");
+    let network = Network::script([refusal.body(&format!(r#"{{"message":"saw {echo}"}}"#))]);
+    let client =
+        network
+            .builder()
+            .header("x-key", "hidden-header")
+            .signer(async |mut it: Signing| {
+                it.set_header("x-auth", "Bearer hidden-bearer-of-some-length")?;
+                it.set_query("signature", "hidden+signature-of-some-length");
+                Ok(it)
+            });
+    let call = client
+        .build()
+        .unwrap()
+        .place(1)
+        .query("access_token", "hidden-query");
+    let error = call.await.unwrap_err();
+    let shown = format!("{error} {error:?} {:?}", error.response());
+    assert!(
+        shown.contains("saw") && !shown.contains("hidden"),
+        "{shown}"
+    );
+}

@@ -111,3 +111,13 @@ async fn a_calls_own_key_in_the_query_replaces_the_clients_and_stays_at_home() {
         ["GET /file?k=own", "GET https://cdn.example/f?v=1"]
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_query_parameter_with_a_secret_name_stays_at_home() {
+    let network = Network::script([to("https://cdn.example/f?access_token=a%2Bsecret&v=1")]);
+    let call = with_keys(&network)
+        .download()
+        .query("access_token", "a+secret");
+    call.await.unwrap();
+    assert_eq!(network.lines()[1], "GET https://cdn.example/f?v=1");
+}

@@ -77,3 +77,29 @@ async fn a_link_is_followed_within_the_origin() {
         "1 1 Invalid from /link?k /link?k&p=2"
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_reply_without_a_required_list_is_an_error_and_a_null_one_is_the_end() {
+    for (last, wanted) in [(r#"{"code":10006}"#, "1 Decode"), (r#"{"data":null}"#, "1")] {
+        let pages = [r#"{"data":[{"id":1}]}"#, last].map(page);
+        assert_eq!(
+            walk(pages, |it| it.by_required().items()).await,
+            format!("{wanted} from /required?k /required?after=1&k")
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_link_is_relative_to_where_its_page_came_from() {
+    let linked = |link| page(r#"[{"id":1}]"#).header("link", link);
+    let pages = [
+        answer(302).header("location", "/search/"),
+        linked("<abc?p=2>; rel=next"),
+        linked("<?p=3>; rel=next"),
+        page("[]"),
+    ];
+    assert_eq!(
+        walk(pages, |it| it.by_link().items()).await,
+        "1 1 from /link?k /search/?k /search/abc?p=2&k /search/abc?p=3&k"
+    );
+}

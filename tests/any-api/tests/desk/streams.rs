@@ -46,6 +46,8 @@ async fn events_come_as_they_arrive_and_a_cut_is_an_error() {
         ("", Silence, "1 Transport"),
         ("data: {\"id\":2}\n", Clean, "1 Transport"),
         ("da", Clean, "1 Transport"),
+        ("event: fill\r\nid: 7\r\n", Clean, "1 Transport"),
+        ("id: 7\r\n\r\n: ping\n", Clean, "1"),
         ("data: 123456789012345678901", Silence, "1 Decode"),
     ] {
         let network = serve(SSE, &format!("data: {{\"id\":1}}\n\n{rest}"), end);
@@ -64,7 +66,8 @@ async fn events_come_as_they_arrive_and_a_cut_is_an_error() {
 async fn json_lines_are_events_too() {
     for (body, end, want) in [
         ("{\"id\":1}\r\n\n\u{1e}{\"id\":2}", Clean, "1 2"),
-        ("{\"id\":1}\n{\"id\"", Clean, "1 Decode"),
+        ("{\"id\":1}\n{\"id\"", Clean, "1 Transport"),
+        ("{\"id\":1}\n12", Clean, "1 Transport"),
         ("{\"id\":1}\n{\"id\":2}", Cut, "1 Transport"),
         ("123456789012345678901", Silence, "Decode"),
     ] {

@@ -390,3 +390,23 @@ async fn a_fill_compares_with_its_order_and_a_short_position_is_negative() {
     let made = Update::new(Channel::Fills, 7, &json!({ "Fill": fill }).to_string());
     assert!(matches!(made.payload, Payload::Json(json) if json.parse::<Fill>().unwrap() == fill));
 }
+
+#[tokio::test]
+async fn a_switch_that_has_lost_its_socket_for_the_grace_period_says_so() {
+    let sandbox = Sandbox::start();
+    sandbox.configure(|config| config.sockets.grace = Some(Duration::from_secs(1)));
+    let switch = client(&sandbox).dead_mans_switch(LONG).await.unwrap();
+    assert!(switch.feed());
+    drop(sandbox);
+    until(|| !switch.feed()).await;
+}
+
+#[test]
+fn a_task_that_was_spawned_inside_block_on_can_block_too() {
+    let sandbox = Sandbox::start();
+    let client = client(&sandbox);
+    let inner = client.clone();
+    let task = async move { inner.block_on(inner.fetch_markets()) };
+    let markets = client.block_on(async { tokio::spawn(task).await });
+    assert_eq!(markets.unwrap().unwrap().len(), 3);
+}

@@ -212,3 +212,34 @@ async fn a_new_clients_first_order_takes_one_round_trip() {
     client.create_order(&bid(BTC, "first")).await.unwrap();
     assert_eq!(start.elapsed(), ms(50));
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_first_cancel_all_tells_of_an_order_that_timed_out_unheard_and_may_yet_arrive() {
+    let world = World::new(PRO, 0);
+    let client = warm(builder(&world, 0)).await;
+    world.inject(Kind::Order, Fault::StallBefore(ms(20_000)));
+    place(&client, "lost-17").await.abort();
+    sleep(ms(15_000)).await;
+    client.cancel_all_orders().market_id(ETH).await.unwrap();
+    let error = client.cancel_all_orders().await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::OrderMayRest);
+    assert!(error.to_string().contains("lost-17"), "{error}");
+    client.cancel_all_orders().await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cancel_all_also_waits_for_an_order_whose_caller_leaves_while_it_waits() {
+    let world = World::new(PRO, 0);
+    let client = warm(builder(&world, 0)).await;
+    world.inject(Kind::Order, Fault::StallBefore(ms(500)));
+    world.inject(Kind::Order, Fault::StallBefore(ms(1_500)));
+    place(&client, "first").await.abort();
+    let second = place(&client, "second").await;
+    let leave = async {
+        sleep(ms(300)).await;
+        second.abort();
+    };
+    let (cancelled, ()) = tokio::join!(client.cancel_all_orders().into_future(), leave);
+    cancelled.unwrap();
+    assert_eq!((world.placed().len(), world.resting().len()), (2, 0));
+}
