@@ -16,10 +16,7 @@ use std::{
 };
 
 use nexusgen_limit::{InFlight, Limiter, Permit, Place, Quota, Rank, Snapshot};
-use reqwest::{
-    StatusCode,
-    header::{HeaderMap, HeaderName, HeaderValue},
-};
+use reqwest::{StatusCode, header::HeaderMap};
 use tokio::time::Instant;
 
 use self::auth::{Auth, Source};
@@ -136,11 +133,9 @@ impl General {
             let error = match outgoing.send().await {
                 Err(error) if redirects < self.max_redirects => error,
                 Ok(mut reply) if request.location.is_some() => {
-                    let url = HeaderValue::try_from(self.sender.url(&request)?.as_str());
-                    reply.headers.extend(
-                        url.ok()
-                            .map(|url| (HeaderName::from_static(FINAL_URL), url)),
-                    );
+                    if let Ok(url) = self.sender.url(&request)?.as_str().parse() {
+                        reply.headers.insert(FINAL_URL, url);
+                    }
                     return Ok(reply);
                 }
                 result => return result,
