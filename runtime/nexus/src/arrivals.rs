@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashSet, VecDeque},
-    sync::{Arc, Mutex, Weak},
+    sync::{Mutex, Weak},
     time::Duration,
 };
 
@@ -26,6 +26,7 @@ pub(crate) const SIGNATURE_LIFE: Duration = Duration::from_secs(30);
 /// Those of one owner.
 #[derive(Default)]
 pub(crate) struct Arrivals {
+    /// Those that have been written, and whose calls are not over.
     calls: Mutex<BTreeMap<Ticket, Weak<WatchedOrder>>>,
     /// Oldest first.
     unanswered: Mutex<VecDeque<Unanswered>>,
@@ -58,8 +59,8 @@ impl Unanswered {
 }
 
 impl Arrivals {
-    pub fn begin(&self, order: &Arc<WatchedOrder>) {
-        lock(&self.calls).insert(order.ticket, Arc::downgrade(order));
+    pub fn begin(&self, ticket: Ticket, order: Weak<WatchedOrder>) {
+        lock(&self.calls).insert(ticket, order);
     }
 
     pub fn end(&self, order: &WatchedOrder, error: Option<&Error>) {

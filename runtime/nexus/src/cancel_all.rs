@@ -6,7 +6,10 @@
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
-    sync::{Arc, Mutex, OnceLock},
+    sync::{
+        Arc, Mutex, OnceLock, Weak,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -234,6 +237,8 @@ impl Drop for CancelAll {
 
 /// A placement, a batch or an amend, from when it is made until it is known not to have outlived a cancel-all.
 pub(crate) struct WatchedOrder {
+    itself: Weak<Self>,
+    was_written: AtomicBool,
     owner: Arc<CancelAlls>,
     pub subaccount: Option<KeyId>,
     pub request: Request,
@@ -262,7 +267,9 @@ impl WatchedOrder {
         request: Request,
         ticket: Ticket,
     ) -> Arc<Self> {
-        let order = Arc::new(Self {
+        Arc::new_cyclic(|itself| Self {
+            itself: itself.clone(),
+            was_written: AtomicBool::new(false),
             owner: owner.clone(),
             subaccount,
             request,
@@ -270,9 +277,7 @@ impl WatchedOrder {
             signed: Signed::default(),
             end: SetOnce::new(),
             is_orphan: Mutex::new(false),
-        });
-        owner.arrivals.begin(&order);
-        order
+        })
     }
 
     /// One that is being settled may have been signed by several keys.
@@ -325,7 +330,9 @@ impl WatchedOrder {
         if may_rest.is_some() {
             self.owner.in_doubt.add(&self.request);
         }
-        self.owner.arrivals.end(self, may_rest);
+        if self.was_written.load(Relaxed) {
+            self.owner.arrivals.end(self, may_rest);
+        }
         let is_orphan = lock(&self.is_orphan);
         _ = self.end.set(End {
             at: Ticket::next(),
@@ -375,6 +382,14 @@ impl Guard for WatchedOrder {
             true => Err(superseded()),
             false => Ok(()),
         }
+    }
+
+    /// It is listed before the check, so that a cancel-all either withholds it or finds it listed.
+    fn commit(&self) -> Result<(), Error> {
+        if !self.was_written.swap(true, Relaxed) {
+            self.owner.arrivals.begin(self.ticket, self.itself.clone());
+        }
+        self.check()
     }
 
     fn caller_left(self: Arc<Self>) {

@@ -95,7 +95,10 @@ impl CancelUntilEmpty {
 
         let subaccount = exchange.gateway().keyring.subaccount;
         let arrivals = &exchange.cancel_alls().arrivals;
-        if !arrivals.expects_any(progress.ticket, subaccount, market, &progress.cancelled) {
+        let expects_any = |progress: &Progress| {
+            arrivals.expects_any(progress.ticket, subaccount, market, &progress.cancelled)
+        };
+        if !expects_any(progress) {
             progress.quiet_since.get_or_insert_with(Instant::now);
         }
         let query = market.map(market_query).unwrap_or_default();
@@ -108,6 +111,8 @@ impl CancelUntilEmpty {
             .await?;
         let cancelled = reported(&cancelled.body).into_iter().flatten();
         (progress.cancelled).extend(cancelled.filter_map(|order| order.client_id()));
+        // One may have been written just before the first cancel-all began to withhold them.
+        progress.quiet_since = progress.quiet_since.filter(|_| !expects_any(progress));
         let Some(quiet_since) = progress.quiet_since else {
             return Ok(Some("an earlier order may still arrive".into()));
         };
