@@ -50,7 +50,7 @@ impl Request {
             operation,
             path: operation.path.to_owned(),
             query: String::new(),
-            headers: HeaderMap::new(),
+            headers: HeaderMap::with_capacity(3),
             body: None,
             weight: operation.weight,
             max_wait: None,

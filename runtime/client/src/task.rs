@@ -34,7 +34,8 @@ pub fn run(
     start: impl FnOnce(Request) -> Started + Send + 'static,
 ) -> BoxFuture<Result<Reply, Error>> {
     let operation = request.operation;
-    Box::pin(async move {
+    // In a box of its own, which is freed at the first poll, so that a waiting call stays small.
+    let begin: Box<dyn FnOnce() -> _ + Send> = Box::new(move || {
         let span = tracing::info_span!(
             "call",
             operation = operation.id,
@@ -45,7 +46,10 @@ pub fn run(
             status = Empty,
             outcome = Empty,
         );
-        let mut running = match first_poll(start(request), span) {
+        first_poll(start(request), span)
+    });
+    Box::pin(async move {
+        let mut running = match begin() {
             ControlFlow::Break(result) => return result.map_err(|error| error.during(operation)),
             ControlFlow::Continue(running) => running,
         };
