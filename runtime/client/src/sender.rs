@@ -173,50 +173,23 @@ impl Sender {
     }
 
     async fn read_body(&self, reply: &mut reqwest::Response) -> Result<Bytes, Error> {
-        let (mut chunks, mut size) = (Chunks::default(), 0usize);
+        let mut body = Vec::new();
         while let Some(chunk) = reply.chunk().await.map_err(http::failed)? {
-            size += chunk.len();
-            if size > self.max_reply_bytes {
+            if body.len() + chunk.len() > self.max_reply_bytes {
                 let why = format!(
                     "the reply is over {} bytes; raise `max_reply_bytes` to read it",
                     self.max_reply_bytes
                 );
                 return Err(Error::new(ErrorKind::Decode, why).with_outcome(Outcome::Unknown));
             }
-            chunks.push(chunk);
+            body.extend_from_slice(&chunk);
         }
-        Ok(chunks.finish())
+        Ok(body.into())
     }
 }
 
 impl fmt::Debug for Sender {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Sender").field(&self.base.origin()).finish()
-    }
-}
-
-/// Joins chunks, without a copy where there is only one.
-#[derive(Default)]
-struct Chunks {
-    first: Bytes,
-    joined: Vec<u8>,
-}
-
-impl Chunks {
-    fn push(&mut self, chunk: Bytes) {
-        if self.first.is_empty() && self.joined.is_empty() {
-            self.first = chunk;
-        } else {
-            self.joined.extend_from_slice(&mem::take(&mut self.first));
-            self.joined.extend_from_slice(&chunk);
-        }
-    }
-
-    fn finish(self) -> Bytes {
-        if self.joined.is_empty() {
-            self.first
-        } else {
-            self.joined.into()
-        }
     }
 }
