@@ -125,9 +125,9 @@ impl Budget {
         now < self.paused_until
     }
 
-    /// How long the bucket takes to refill what a call of `weight` costs.
-    pub fn refill_time(&self, weight: u32) -> Option<Duration> {
-        Some(Duration::from_secs(self.holds.charge(weight).into()) / self.limit()?)
+    /// What a call of `weight` is charged, and the limit, if there is one.
+    pub fn price(&self, weight: u32) -> Option<(u32, u32)> {
+        Some((self.holds.charge(weight), self.limit()?))
     }
 
     /// Keeps calls from leaving on a guess before `until`, unless calls have left already.

@@ -61,11 +61,12 @@ impl Limiter {
         let hold = self.0.queue.acquire(place, ask, deadline).await?;
         let mut permit = Permit::new(self.0.clone(), hold);
         if let Some(store) = &self.0.store
-            && let Some(cost) = (self.0.queue).inspect(|budget, _| budget.refill_time(weight))
-            && !cost.is_zero()
+            && let Some((weight, limit)) = (self.0.queue).inspect(|budget, _| budget.price(weight))
+            && weight > 0
         {
+            store.set_limit(limit);
             let claim = Claim {
-                cost,
+                weight,
                 place,
                 deadline,
             };

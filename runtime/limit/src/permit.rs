@@ -109,10 +109,15 @@ impl Permit {
         account: impl FnOnce(&mut Budget, Hold, Instant) -> T,
     ) -> Option<T> {
         let hold = self.hold.take()?;
-        if let Some(stored) = self.stored.take() {
+        let accounted = (self.bucket.queue).update(|budget, now| account(budget, hold, now));
+        if let Some((stored, store)) = self.stored.take().zip(self.bucket.store.as_ref()) {
+            // The answer may have corrected a guess.
+            if let Some((_, limit)) = (self.bucket.queue).inspect(|budget, _| budget.price(0)) {
+                store.set_limit(limit);
+            }
             stored.end(ending);
         }
-        Some((self.bucket.queue).update(|budget, now| account(budget, hold, now)))
+        Some(accounted)
     }
 }
 

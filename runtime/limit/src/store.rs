@@ -15,6 +15,9 @@ pub trait Store: Send + Sync + 'static {
     /// A store that is slow or gone lets the call go, and reports [`FleetState::CutOff`].
     fn hold(&self, claim: Claim) -> Holding;
 
+    /// The weight a second as this process now knows it, which is never 0. It applies to earlier claims too.
+    fn set_limit(&self, limit: u32);
+
     /// The server has refused a call, so no process should send for this long.
     fn pause(&self, pause: Duration);
 
@@ -34,9 +37,8 @@ pub type Holding = Pin<Box<dyn Future<Output = Option<Box<dyn StoredHold>>> + Se
 /// A call's request to a [`Store`].
 #[derive(Clone, Copy, Debug)]
 pub struct Claim {
-    /// How long the bucket takes to refill what the call costs. A full bucket is one second, so processes need not
-    /// have learnt the same limit.
-    pub cost: Duration,
+    /// What it is charged.
+    pub weight: u32,
     /// Its place among this process's claims.
     pub place: Place,
     /// When it stops waiting for budget. It may have passed, for a call that goes now or never.

@@ -6,7 +6,10 @@
 use std::{
     collections::BTreeMap,
     pin::pin,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -46,6 +49,7 @@ enum Message {
 pub(crate) struct Bucket {
     link: Arc<Link>,
     messages: mpsc::UnboundedSender<Message>,
+    limit: Arc<AtomicU32>,
     /// When the next call could leave, by Redis's latest answer.
     clear_at: Arc<Mutex<Instant>>,
 }
@@ -69,6 +73,7 @@ impl Bucket {
         let bucket = Self {
             link,
             messages,
+            limit: Arc::new(AtomicU32::new(1)),
             clear_at,
         };
         (bucket, task.run(keys))
@@ -81,7 +86,8 @@ impl Store for Bucket {
         let (answer, answered) = oneshot::channel();
         let hold = Hold {
             name: None,
-            cost: claim.cost,
+            weight: claim.weight,
+            limit: self.limit.clone(),
             messages: self.messages.clone(),
         };
         _ = self.messages.send(Message::Claim(claim, answer, hold));
@@ -92,6 +98,10 @@ impl Store for Bucket {
             }
             Some(Box::new(hold) as _)
         })
+    }
+
+    fn set_limit(&self, limit: u32) {
+        self.limit.store(limit.max(1), Relaxed);
     }
 
     fn pause(&self, pause: Duration) {
@@ -115,8 +125,16 @@ impl Store for Bucket {
 struct Hold {
     /// `None` until Redis has been asked, and once it has ended.
     name: Option<HoldName>,
-    cost: Duration,
+    weight: u32,
+    limit: Arc<AtomicU32>,
     messages: mpsc::UnboundedSender<Message>,
+}
+
+impl Hold {
+    /// How long the bucket takes to refill it. A full bucket is one second, so processes need not know the same limit.
+    fn cost(&self) -> Duration {
+        FULL_BUCKET * self.weight / self.limit.load(Relaxed)
+    }
 }
 
 impl StoredHold for Hold {
@@ -125,7 +143,7 @@ impl StoredHold for Hold {
             (Ending::Unused, _) => {}
             // It stays held for as long as it may be on its way, and is debited when it expires.
             (Ending::Lost, true) => self.name = None,
-            _ => _ = (self.messages).send(Message::Ended(self.name.take(), self.cost)),
+            _ => _ = (self.messages).send(Message::Ended(self.name.take(), self.cost())),
         }
     }
 }
@@ -253,7 +271,7 @@ impl Task {
         };
         let named = self.waiting.iter_mut().take(due).map(|(&place, waiter)| {
             self.holds += 1;
-            let name = HoldName::new(self.link.member, self.holds, waiter.claim.cost);
+            let name = HoldName::new(self.link.member, self.holds, waiter.hold.cost());
             (place, waiter.hold.name.insert(name).clone())
         });
         named.unzip()
@@ -286,7 +304,7 @@ impl Task {
         let mut leave_at = now.max(*lock(&self.clear_at));
         let was_busy = leave_at > now;
         for waiter in std::mem::take(&mut self.waiting).into_values() {
-            let cost = waiter.claim.cost;
+            let cost = waiter.hold.cost();
             waiter.let_go(leave_at, now);
             leave_at += if was_busy { cost } else { Duration::ZERO };
         }
@@ -351,7 +369,7 @@ impl Task {
         if let Some((_, waiter)) = self.waiting.pop_first() {
             let (now, mut clear_at) = (Instant::now(), lock(&self.clear_at));
             if *clear_at > waiter.since {
-                *clear_at += waiter.claim.cost;
+                *clear_at += waiter.hold.cost();
             }
             waiter.let_go(now, now);
         }

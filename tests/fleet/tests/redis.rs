@@ -7,7 +7,7 @@ use std::{
     net::TcpListener,
     process::Command,
     sync::{Arc, LazyLock},
-    time::Duration,
+    time::{Duration, UNIX_EPOCH},
 };
 
 use futures_util::future::{join, join_all};
@@ -16,7 +16,7 @@ use nexus_client::{
     types::*,
 };
 use nexusgen_fleet_tests::RedisServer;
-use nexusgen_sandbox::{Config, Delay, Fault, HmacKey, Sandbox};
+use nexusgen_sandbox::{Config, Delay, Fault, HmacKey, Sandbox, Tier};
 use tempfile::NamedTempFile;
 use tracing_subscriber::filter::LevelFilter;
 
@@ -394,4 +394,33 @@ async fn tls_works_with_a_trusted_certificate_only() {
     trade(&client, &sandbox).await;
     until("cut off", || traced("untrusted").contains("cut off")).await;
     assert_eq!(fleet(&client).state, FleetState::CutOff);
+}
+
+#[tokio::test]
+async fn a_cancel_that_left_on_pro_figures_is_debited_at_the_true_limit() {
+    let redis = RedisServer::start();
+    let sandbox = Sandbox::with(Config {
+        tier: Tier::MarketMaker,
+        delay: Delay::millis(20, 20),
+        ..Config::default()
+    });
+    let client = member(&sandbox, &redis.url(), "guess");
+    let resting = sandbox.rest_orders(20);
+    let cancels = resting
+        .iter()
+        .map(|id| client.cancel_order(*id, MARKET).into_future());
+    assert!(join_all(cancels).await.iter().all(Result::is_ok));
+    let key = redis.command(&["KEYS", "*guess*cancel*"]);
+    let key = key.lines().min_by_key(|key| key.len()).unwrap();
+    let field = |name| {
+        redis
+            .command(&["HGET", key, name])
+            .trim()
+            .parse::<f64>()
+            .unwrap()
+    };
+    until("settled", || field("held") == 0.0).await;
+    let now: f64 = UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
+    // On Pro figures the bucket would be empty, and full again in a second.
+    assert!(field("full_at") / 1e6 < now + 0.3);
 }
