@@ -98,8 +98,11 @@ impl Departure {
 
     /// The error of a call for which `what` in time.
     pub fn late(&self, what: impl Display) -> Error {
-        let why = format_args!("{what} within {:?}", self.max_wait);
-        Error::new(ErrorKind::WaitExceeded, why)
+        let late = |why: fmt::Arguments<'_>| Error::new(ErrorKind::WaitExceeded, why);
+        match self.max_wait {
+            Duration::ZERO => late(format_args!("{what}, and the call does not wait")),
+            max_wait => late(format_args!("{what} within {max_wait:?}")),
+        }
     }
 
     /// Fails if the call could not be written now.

@@ -97,11 +97,14 @@ impl Error {
 
     /// An error of a call that was never sent.
     pub fn new(kind: ErrorKind, why: impl fmt::Display) -> Self {
+        // Room for most messages, since a bot that never waits may be turned away in a tight loop.
+        let mut message = String::with_capacity(80);
+        _ = fmt::write(&mut message, format_args!("{why}"));
         Self(Arc::new(Details {
             kind,
             outcome: Outcome::NeverSent,
             operation: None,
-            message: why.to_string(),
+            message,
             code: None,
             bucket: None,
             retry_after: None,

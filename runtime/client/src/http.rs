@@ -3,7 +3,11 @@
 mod open_files;
 mod tls;
 
-use std::{sync::Mutex, time::Duration};
+use std::{
+    cell::Cell,
+    sync::Mutex,
+    time::{Duration, Instant},
+};
 
 use nexusgen_limit::lock;
 use reqwest::header::HeaderMap;
@@ -93,9 +97,9 @@ impl Http {
     /// Makes the first pools now, so that bad settings fail the build and no cancel has to read the system's roots.
     pub fn new(settings: HttpSettings, base: &BaseUrl) -> Result<Self, Error> {
         let mut pools = Pools::default();
-        pools.clients[Pool::Main as usize] = Some(client(&settings, base, Pool::Main)?);
-        if settings.keeps_calls_apart {
-            pools.clients[Pool::Reserved as usize] = Some(client(&settings, base, Pool::Reserved)?);
+        let reserved = settings.keeps_calls_apart.then_some(Pool::Reserved);
+        for pool in [Pool::Main].into_iter().chain(reserved) {
+            pools.clients[pool as usize] = Some(new_client(&settings, base, pool, base.is_tls())?);
         }
         Ok(Self(Mutex::new(State {
             settings,
@@ -126,21 +130,15 @@ impl Http {
             index
         });
         let [own @ .., elsewhere] = &mut pools[index].clients;
-        let is_own = base.is_origin_of(url);
-        Ok(
-            match if is_own {
-                &mut own[pool as usize]
-            } else {
-                elsewhere
-            } {
-                Some(client) => client.clone(),
-                unmade if is_own => unmade.insert(client(settings, base, pool)?).clone(),
-                // The user's settings may hold credentials, as default headers or a certificate.
-                unmade => unmade
-                    .insert(client_with_tls(&HttpSettings::default(), base, pool, true)?)
-                    .clone(),
-            },
-        )
+        let (client, settings, is_tls) = match base.is_origin_of(url) {
+            true => (&mut own[pool as usize], &*settings, base.is_tls()),
+            // The user's settings may hold credentials, as default headers or a certificate.
+            false => (elsewhere, &HttpSettings::default(), true),
+        };
+        Ok(match client {
+            Some(client) => client.clone(),
+            None => (client.insert(new_client(settings, base, pool, is_tls)?)).clone(),
+        })
     }
 }
 
@@ -152,13 +150,9 @@ impl Transport for Http {
     ) -> BoxFuture<Result<reqwest::Response, Error>> {
         let runtime = Handle::current();
         let client = self.client(&runtime, pool, request.url());
-        let may_have_idled = runtime.runtime_flavor() == RuntimeFlavor::CurrentThread;
         Box::pin(async move {
-            if may_have_idled {
-                // Between two `block_on`s nobody reads the sockets. This lets the runtime see which ones the server has
-                // closed before a write is lost in one. A call's move to its own task uses up the first yield.
-                yield_now().await;
-                yield_now().await;
+            if runtime.runtime_flavor() == RuntimeFlavor::CurrentThread {
+                notice_closed_connections(runtime.id()).await;
             }
             let _urgent = (pool == Pool::Reserved).then(open_files::UrgentCall::begin);
             client?.execute(request).await.map_err(failed)
@@ -166,11 +160,19 @@ impl Transport for Http {
     }
 }
 
-fn client(settings: &HttpSettings, base: &BaseUrl, pool: Pool) -> Result<reqwest::Client, Error> {
-    client_with_tls(settings, base, pool, base.is_tls())
+/// Between two `block_on`s nobody reads a runtime's sockets. This lets it see which ones the server has closed, before a
+/// write is lost in one. That costs a system call, so it is done once a millisecond at most.
+async fn notice_closed_connections(runtime: runtime::Id) {
+    thread_local!(static NOTICED: Cell<Option<(runtime::Id, Instant)>> = const { Cell::new(None) });
+    if (NOTICED.get()).is_none_or(|(id, at)| id != runtime || at.elapsed().as_millis() > 0) {
+        // A call's move to its own task uses up the first yield.
+        yield_now().await;
+        yield_now().await;
+        NOTICED.set(Some((runtime, Instant::now())));
+    }
 }
 
-fn client_with_tls(
+fn new_client(
     settings: &HttpSettings,
     base: &BaseUrl,
     pool: Pool,

@@ -270,6 +270,7 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
     }
 }
 
+/// A call that has waited no longer than this has only just been checked.
 const BRIEF: Duration = Duration::from_millis(1);
 const INTERRUPTED: Failure = Failure::Interrupted {
     retry_after: Duration::ZERO,

@@ -125,18 +125,8 @@ impl Sender {
 
     /// `request` with everything but its credentials and its body.
     pub(crate) fn unsigned(&self, request: &Request) -> Result<reqwest::Request, Error> {
-        let method = match request.operation.method {
-            Method::Get => reqwest::Method::GET,
-            Method::Put => reqwest::Method::PUT,
-            Method::Post => reqwest::Method::POST,
-            Method::Delete => reqwest::Method::DELETE,
-            Method::Options => reqwest::Method::OPTIONS,
-            Method::Head => reqwest::Method::HEAD,
-            Method::Patch => reqwest::Method::PATCH,
-            Method::Trace => reqwest::Method::TRACE,
-            other => (other.as_str().parse())
-                .map_err(|_| Error::new(ErrorKind::Invalid, "HTTP allows no such method"))?,
-        };
+        let method = (request.operation.method.as_str().parse())
+            .map_err(|_| Error::new(ErrorKind::Invalid, "HTTP allows no such method"))?;
         let mut http = reqwest::Request::new(method, self.url(request)?);
         *http.timeout_mut() = request.timeout.map(|timeout| timeout.min(FOREVER));
         // Room for credentials and defaults, so that the map never grows.

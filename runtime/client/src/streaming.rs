@@ -31,9 +31,9 @@ const CHUNK_BYTES: usize = 64 << 10;
 type Reader = Pin<Box<dyn AsyncRead + Send>>;
 
 /// A binary body: anything that becomes [`Bytes`], or a reader.
-pub struct Upload(Source);
+pub struct Upload(Content);
 
-enum Source {
+enum Content {
     Whole(Bytes),
     Reader(Reader, Option<u64>),
 }
@@ -41,21 +41,21 @@ enum Source {
 impl Upload {
     /// Sends all that `reader` gives, in chunks. Once reading has begun, the call is not retried.
     pub fn from_reader(reader: impl AsyncRead + Send + 'static) -> Self {
-        Self(Source::Reader(Box::pin(reader), None))
+        Self(Content::Reader(Box::pin(reader), None))
     }
 
     /// The same with a `content-length`. It sends the first `length` bytes, and fails if there are fewer.
     pub fn from_sized_reader(reader: impl AsyncRead + Send + 'static, length: u64) -> Self {
         match length {
             0 => Bytes::new().into(),
-            _ => Self(Source::Reader(Box::pin(reader), Some(length))),
+            _ => Self(Content::Reader(Box::pin(reader), Some(length))),
         }
     }
 }
 
 impl<T: Into<Bytes>> From<T> for Upload {
     fn from(bytes: T) -> Self {
-        Self(Source::Whole(bytes.into()))
+        Self(Content::Whole(bytes.into()))
     }
 }
 
@@ -69,8 +69,8 @@ impl Call {
     /// Sets a binary body.
     pub fn upload(mut self, media_type: &'static str, body: Upload) -> Self {
         let (bytes, streaming) = match body.0 {
-            Source::Whole(bytes) => (bytes, None),
-            Source::Reader(reader, length) => {
+            Content::Whole(bytes) => (bytes, None),
+            Content::Reader(reader, length) => {
                 let streaming = Arc::<Streaming>::default();
                 lock(&streaming.0).upload = Some((reader, length));
                 (Bytes::new(), Some(streaming))

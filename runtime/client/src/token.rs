@@ -12,7 +12,8 @@ use zeroize::Zeroizing;
 
 use crate::{Error, ErrorKind, KeyPlace, Scheme};
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+/// All but RFC 3986's unreserved characters.
+pub(crate) const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'.')
     .remove(b'_')

@@ -10,7 +10,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 pub use self::holds::STALL;
-use self::{holds::Holds, meter::Meter, share::Share, window::Window};
+use self::{holds::Holds, meter::Meter, share::Share, window::SlidingWindow};
 use crate::{
     InFlight, Quota, Rank, Reading, Snapshot,
     queue::{Backlog, Resource},
@@ -71,7 +71,7 @@ struct Unconfirmed {
 pub(crate) struct Budget {
     /// `None` while no limit is known.
     meter: Option<Meter>,
-    window: Option<Window>,
+    window: Option<SlidingWindow>,
     limit_changed_at: Option<Instant>,
     unconfirmed: Option<Unconfirmed>,
     share: Option<Share>,
@@ -108,7 +108,7 @@ impl Budget {
             Quota::Unknown => {}
             Quota::TokenBucket(limit) => budget.set_bucket(full(limit)),
             Quota::Rate(limit) => budget.meter = full(limit),
-            Quota::Window { weight, per } => budget.window = Some(Window::new(weight, per)),
+            Quota::Window { weight, per } => budget.window = Some(SlidingWindow::new(weight, per)),
         }
         budget
     }
@@ -285,7 +285,7 @@ impl Budget {
     /// The least that the server's bucket can hold, if nobody else spends from it.
     fn spare(&self, now: Instant) -> i64 {
         let tokens = self.meter.map(|meter| meter.tokens(now));
-        (tokens.or(self.window.as_ref().map(Window::free)))
+        (tokens.or(self.window.as_ref().map(SlidingWindow::free)))
             .map_or(0, |free| free - self.holds.held() as i64)
     }
 

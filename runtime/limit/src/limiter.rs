@@ -8,7 +8,7 @@ use crate::{
     Checkpoint, Claim, FleetSnapshot, InFlight, Permit, Place, Quota, Rank, Reading, Snapshot,
     Store,
     budget::{Ask, Budget},
-    permit::Bucket,
+    permit::Shared,
     queue::Queue,
 };
 
@@ -17,12 +17,12 @@ const FOREVER: Duration = Duration::from_secs(20 * 365 * 24 * 3600);
 
 /// Paces calls to one bucket. Clones are the same limiter.
 #[derive(Clone)]
-pub struct Limiter(pub(crate) Bucket);
+pub struct Limiter(pub(crate) Shared);
 
 impl Limiter {
     /// A limiter whose bucket is full. This needs no runtime.
     pub fn new(quota: Quota) -> Self {
-        Self(Bucket {
+        Self(Shared {
             queue: Queue::new(Budget::new(quota, Instant::now())),
             store: None,
         })
@@ -129,7 +129,7 @@ impl Limiter {
 
     /// Takes in what such a call reported. Returns whether the limit changed.
     pub fn observe(&self, since: Checkpoint, reading: Reading) -> bool {
-        let mark = match self.0.is_shared() {
+        let mark = match self.0.store_is_up() {
             true => since.0.among_others(),
             false => since.0,
         };

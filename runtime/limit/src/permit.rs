@@ -12,14 +12,14 @@ use crate::{
 
 /// What a limiter and its permits share.
 #[derive(Clone)]
-pub(crate) struct Bucket {
+pub(crate) struct Shared {
     pub queue: Queue<Budget>,
     pub store: Option<Arc<dyn Store>>,
 }
 
-impl Bucket {
+impl Shared {
     /// Whether a store accounts for the other spenders, so that low readings are to be expected.
-    pub fn is_shared(&self) -> bool {
+    pub fn store_is_up(&self) -> bool {
         (self.store.as_ref()).is_some_and(|store| store.state() != FleetState::CutOff)
     }
 
@@ -45,7 +45,7 @@ impl Checkpoint {
 /// Leave to send one call. Dropped before [`sent`](Self::sent), it costs nothing. Dropped after, it is debited.
 #[must_use = "dropping a permit gives it back"]
 pub struct Permit {
-    bucket: Bucket,
+    shared: Shared,
     /// `None` once it has ended.
     hold: Option<Hold>,
     pub(crate) stored: Option<Box<dyn StoredHold>>,
@@ -53,9 +53,9 @@ pub struct Permit {
 }
 
 impl Permit {
-    pub(crate) fn new(bucket: Bucket, hold: Hold) -> Self {
+    pub(crate) fn new(shared: Shared, hold: Hold) -> Self {
         Self {
-            bucket,
+            shared,
             hold: Some(hold),
             stored: None,
             sent_at: None,
@@ -65,14 +65,14 @@ impl Permit {
     /// Whether a refusal has paused the bucket since this was granted. If so, drop it and wait for another.
     pub fn is_paused(&self) -> bool {
         self.hold.as_ref().is_some_and(|hold| hold.weight > 0)
-            && (self.bucket.queue)
+            && (self.shared.queue)
                 .inspect(|budget, _| budget.was_ever_refused() && budget.is_paused(Instant::now()))
     }
 
     /// The call is about to leave.
     pub fn sent(&mut self) {
         if let Some(hold) = &mut self.hold {
-            (self.bucket.queue).update(|budget, now| {
+            (self.shared.queue).update(|budget, now| {
                 budget.send(hold, now);
                 self.sent_at = Some(now);
             });
@@ -86,7 +86,7 @@ impl Permit {
 
     /// The server answered, with anything but a refusal for want of tokens. Returns whether the limit changed.
     pub fn settle(mut self, reading: Option<Reading>) -> bool {
-        let is_shared = self.bucket.is_shared();
+        let is_shared = self.shared.store_is_up();
         let settle = |budget: &mut Budget, hold, now| budget.settle(hold, reading, is_shared, now);
         self.end(Ending::Answered, settle) == Some(true)
     }
@@ -94,7 +94,7 @@ impl Permit {
     /// The server refused the call for want of tokens in this bucket, which stops for `pause` and then goes on slowly.
     pub fn refused(self, pause: Duration) {
         let weight = self.hold.as_ref().map_or(0, |hold| hold.weight);
-        self.bucket.refuse(weight, pause);
+        self.shared.refuse(weight, pause);
         self.refund();
     }
 
@@ -109,10 +109,10 @@ impl Permit {
         account: impl FnOnce(&mut Budget, Hold, Instant) -> T,
     ) -> Option<T> {
         let hold = self.hold.take()?;
-        let accounted = (self.bucket.queue).update(|budget, now| account(budget, hold, now));
-        if let Some((stored, store)) = self.stored.take().zip(self.bucket.store.as_ref()) {
+        let accounted = (self.shared.queue).update(|budget, now| account(budget, hold, now));
+        if let Some((stored, store)) = self.stored.take().zip(self.shared.store.as_ref()) {
             // The answer may have corrected a guess.
-            if let Some((_, limit)) = (self.bucket.queue).inspect(|budget, _| budget.price(0)) {
+            if let Some((_, limit)) = (self.shared.queue).inspect(|budget, _| budget.price(0)) {
                 store.set_limit(limit);
             }
             stored.end(ending);

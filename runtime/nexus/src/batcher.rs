@@ -202,8 +202,8 @@ impl Carrier {
                 ..first.request.clone()
             };
             let clock = gateway.sender.clock();
-            let patience = Departure::new(CARRIER_WAIT, clock, None);
-            let admitted = match gateway.prepare(&paid, first.ticket, &patience) {
+            let wait = Departure::new(CARRIER_WAIT, clock, None);
+            let admitted = match gateway.prepare(&paid, first.ticket, &wait) {
                 Ok(call) => call.admit().await.map(|admitted| (call, admitted)),
                 Err(error) => Err(error),
             };
@@ -216,18 +216,18 @@ impl Carrier {
             }
             self.pass_on();
 
-            let (request, load) = (batcher.request(&members), Load::of(&members));
-            let departure = Departure::new(CARRIER_WAIT, clock, Some(load.clone()));
+            let (request, guard) = (batcher.request(&members), BatchGuard::of(&members));
+            let departure = Departure::new(CARRIER_WAIT, clock, Some(guard.clone()));
             let attempted = match gateway.prepare(&request, first.ticket, &departure) {
                 Ok(mut call) => {
                     call.pacer.cost = stand_in.pacer.cost;
-                    call.authorizer.signed = Some(&load.signed);
+                    call.authorizer.signed = Some(&guard.signed);
                     let span = tracing::info_span!("batch", orders = members.len());
                     call.attempt(admitted).instrument(span).await
                 }
                 Err(error) => Err((error, Failure::Final)),
             };
-            let is_withheld = load.is_withheld.load(Relaxed) && !departure.was_ever_written();
+            let is_withheld = guard.is_withheld.load(Relaxed) && !departure.was_ever_written();
             let verdicts = match attempted {
                 Err(_) if is_withheld => Vec::from_iter(members.iter().map(|_| Verdict::WaitAgain)),
                 attempted => verdicts(attempted, members.len(), clock()),
@@ -284,13 +284,13 @@ impl Drop for Carrier {
 }
 
 /// The orders of one batch, each of which can keep it from being written.
-struct Load {
+struct BatchGuard {
     orders: Vec<(Arc<WatchedOrder>, Arc<Departure>)>,
     signed: Signed,
     is_withheld: AtomicBool,
 }
 
-impl Load {
+impl BatchGuard {
     fn of(members: &[Member]) -> Arc<Self> {
         let orders = (members.iter()).map(|it| (it.order.clone(), it.departure.clone()));
         Arc::new(Self {
@@ -301,7 +301,7 @@ impl Load {
     }
 }
 
-impl Guard for Load {
+impl Guard for BatchGuard {
     fn check(&self) -> Result<(), Error> {
         let checked = self.orders.iter().try_for_each(|(_, it)| it.check());
         checked.inspect_err(|_| self.is_withheld.store(true, Relaxed))

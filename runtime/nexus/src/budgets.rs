@@ -122,6 +122,16 @@ impl Cost {
     }
 }
 
+/// How much the document lets a client learn of its limits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Learning {
+    /// It has no rate-limit markers, so only the user's limits pace calls.
+    Nothing,
+    /// It has no status call.
+    Headers,
+    HeadersAndStatus,
+}
+
 /// Who else spends from a client's buckets.
 #[derive(Default)]
 pub(crate) struct Sharing<'a> {
@@ -155,10 +165,11 @@ impl Budgets {
     /// `key` is the fingerprint of the client's API key.
     pub fn new(
         settings: &Settings,
-        (metered, has_status): (bool, bool),
+        learning: Learning,
         key: Option<u64>,
         sharing: Sharing<'_>,
     ) -> Self {
+        let metered = learning != Learning::Nothing;
         let in_flight = settings.max_in_flight.map_or(
             InFlight::Usually(connections_per_bucket().min(MAX_IN_FLIGHT)),
             InFlight::AtMost,
@@ -194,7 +205,7 @@ impl Budgets {
             let all = own.into_iter().chain(inherited.cloned());
             own_limits.extend(all.map(|limiter| (bucket, limiter)));
         }
-        let has_status = metered && has_status;
+        let has_status = learning == Learning::HeadersAndStatus;
         if !has_status {
             lock(&account.tier).get_or_insert_default();
         }

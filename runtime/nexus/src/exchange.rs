@@ -18,12 +18,12 @@ use nexusgen_client::{
 use crate::{
     Api, Credentials, Operations, Tier,
     batcher::Batcher,
-    budgets::{Budgets, Cost, Sharing, Stores},
+    budgets::{Budgets, Cost, Learning, Sharing, Stores},
     cancel_all::CancelAlls,
     gateway::Gateway,
     keyring::{Keyring, fingerprint, payer},
     route::Route,
-    trading::Trading,
+    trading::{Confirm, Trading},
 };
 
 /// A stalled call takes up a connection and leaves an order in doubt, so the exchange gets less time than other APIs.
@@ -92,7 +92,11 @@ impl Exchange {
             address: address.map(|other| &other.gateway().budgets),
             stores: options.stores,
         };
-        let learning = (api.metered, api.operations.rate_limit_status.is_some());
+        let learning = match (api.metered, api.operations.rate_limit_status) {
+            (false, _) => Learning::Nothing,
+            (true, None) => Learning::Headers,
+            (true, Some(_)) => Learning::HeadersAndStatus,
+        };
         let budgets = Budgets::new(
             &settings,
             learning,
@@ -135,6 +139,13 @@ impl Exchange {
 
     pub(crate) async fn call(&self, request: Request) -> Result<Reply, Error> {
         self.engine.clone().execute(request).await
+    }
+
+    /// Makes a cancel-all for a caller that waits for earlier orders by itself.
+    pub(crate) async fn cancel_all_unconfirmed(&self, request: Request) -> Result<Reply, Error> {
+        let trading = self.trading.clone();
+        let start = |request| trading.start_cancel_all(request, Ticket::next(), Confirm::No);
+        send::run(request, start).await
     }
 
     /// The account's tier as the server last reported it. Until the first signed call this is Pro.
@@ -219,7 +230,7 @@ impl Dispatch for Trading {
     fn start(self: Arc<Self>, request: Request) -> Started {
         let ticket = Ticket::next();
         match Route::of(request.operation) {
-            Route::CANCEL_ALL => self.start_cancel_all(request, ticket),
+            Route::CANCEL_ALL => self.start_cancel_all(request, ticket, Confirm::Yes),
             route if route.places_orders() => self.start_order(request, ticket),
             _ => self.gateway.clone().start(request, ticket, None),
         }

@@ -17,12 +17,12 @@ use crate::{
 };
 
 /// Keys of one kind, and the turns at them.
-struct Keys {
+struct KeySet {
     keys: Vec<SigningKey>,
     pool: KeyPool,
 }
 
-impl Keys {
+impl KeySet {
     /// `None` without keys.
     fn new<'k>(given: impl IntoIterator<Item = &'k SigningKey>, sender: &Sender) -> Option<Self> {
         let (mut keys, mut ids) = (Vec::new(), Vec::new());
@@ -41,16 +41,16 @@ impl Keys {
 
 #[derive(Default)]
 pub(crate) struct KeySigners {
-    agents: Option<Keys>,
+    agents: Option<KeySet>,
     #[cfg(feature = "wallet")]
     actions: Option<TradingActions>,
     #[cfg(feature = "wallet")]
-    wallet: Option<(Deployment<'static>, Keys)>,
+    wallet: Option<(Deployment<'static>, KeySet)>,
 }
 
 /// The keys that may sign one call, and the message.
 pub(crate) struct KeyPlan<'a> {
-    keys: &'a Keys,
+    keys: &'a KeySet,
     message: Message,
 }
 
@@ -89,13 +89,13 @@ impl KeySigners {
                 #[cfg(feature = "wallet")]
                 Kind::Wallet(wallet) if signers.wallet.is_none() => {
                     signers.wallet =
-                        Keys::new([&wallet.key], sender).map(|key| (wallet.on(_network), key));
+                        KeySet::new([&wallet.key], sender).map(|key| (wallet.on(_network), key));
                 }
                 #[cfg(feature = "wallet")]
                 Kind::Actions(_) | Kind::Wallet(_) => return Err(held_twice()),
             }
         }
-        signers.agents = Keys::new(agents, sender);
+        signers.agents = KeySet::new(agents, sender);
         #[cfg(feature = "wallet")]
         if signers.actions.is_some() && signers.agents.is_none() {
             return Err(credential_error(

@@ -2,19 +2,15 @@
 
 use std::{fmt, pin::Pin, str::FromStr, sync::Arc, time::Duration};
 
-use nexusgen_client::{Error, ErrorKind};
+use nexusgen_client::Error;
 pub use nexusgen_sign::ExternalSignature as Signature;
 use nexusgen_sign::{self as sign, Header, PrivateKey, Stamp};
 use zeroize::Zeroizing;
 
-use crate::Signable;
+use crate::{Signable, credentials::credential_error};
 
 /// A timestamp is good for 30 s only.
 const SIGNER_TIMEOUT: Duration = Duration::from_secs(10);
-
-fn unusable(why: impl fmt::Display) -> Error {
-    Error::new(ErrorKind::Credentials, why)
-}
 
 /// An Ethereum address. It is written in lower case with `0x`.
 ///
@@ -32,7 +28,9 @@ impl FromStr for Address {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        Ok(Self(sign::Address::from_str(text).map_err(unusable)?.0))
+        Ok(Self(
+            sign::Address::from_str(text).map_err(credential_error)?.0,
+        ))
     }
 }
 
@@ -67,14 +65,15 @@ pub trait Signer: Send + Sync + 'static {
     -> impl Future<Output = Result<Signature, SignerError>> + Send;
 }
 
-type Signing<'a> = Pin<Box<dyn Future<Output = Result<Signature, SignerError>> + Send + 'a>>;
+type SignatureFuture<'a> =
+    Pin<Box<dyn Future<Output = Result<Signature, SignerError>> + Send + 'a>>;
 
 trait BoxedSigner: Send + Sync {
-    fn sign(&self, digest: [u8; 32]) -> Signing<'_>;
+    fn sign(&self, digest: [u8; 32]) -> SignatureFuture<'_>;
 }
 
 impl<S: Signer> BoxedSigner for S {
-    fn sign(&self, digest: [u8; 32]) -> Signing<'_> {
+    fn sign(&self, digest: [u8; 32]) -> SignatureFuture<'_> {
         Box::pin(Signer::sign(self, digest))
     }
 }
@@ -105,13 +104,13 @@ impl SigningKey {
     /// Parses a private key, with or without `0x`.
     pub fn from_hex(private_key: impl AsRef<str>) -> Result<Self, Error> {
         Ok(PrivateKey::from_hex(private_key.as_ref())
-            .map_err(unusable)?
+            .map_err(credential_error)?
             .into())
     }
 
     /// Makes a new key from the system's random numbers.
     pub fn generate() -> Result<Self, Error> {
-        Ok(PrivateKey::generate().map_err(unusable)?.into())
+        Ok(PrivateKey::generate().map_err(credential_error)?.into())
     }
 
     /// Uses a key that lives elsewhere.
@@ -155,11 +154,12 @@ impl SigningKey {
             Holder::Memory(key) => return Ok(key.sign(digest)),
             Holder::Elsewhere(signer) => signer,
         };
-        let failed = |why| unusable(format_args!("the signer of {} {why}", self.address));
+        let failed = |why| credential_error(format_args!("the signer of {} {why}", self.address));
         let answer = Box::pin(tokio::time::timeout(SIGNER_TIMEOUT, signer.sign(digest))).await;
         let external = (answer.map_err(|_| failed("did not answer in time"))?)
             .map_err(|cause| failed("failed").with_source(cause))?;
-        sign::Signature::from_external(&external, digest, self.address.into()).map_err(unusable)
+        sign::Signature::from_external(&external, digest, self.address.into())
+            .map_err(credential_error)
     }
 }
 

@@ -22,6 +22,13 @@ use crate::{
 /// Cleaning up must go on however little the user's own calls are willing to wait.
 const CLEAN_UP_WAIT: Duration = Duration::from_secs(60);
 
+/// Whether a cancel-all, once answered, waits for the earlier orders whose callers have gone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Confirm {
+    Yes,
+    No,
+}
+
 pub(crate) struct Trading {
     pub gateway: Arc<Gateway>,
     pub cancel_alls: Arc<CancelAlls>,
@@ -29,7 +36,12 @@ pub(crate) struct Trading {
 }
 
 impl Trading {
-    pub fn start_cancel_all(self: Arc<Self>, request: Request, ticket: Ticket) -> Started {
+    pub fn start_cancel_all(
+        self: Arc<Self>,
+        request: Request,
+        ticket: Ticket,
+        confirm: Confirm,
+    ) -> Started {
         let departure = self.gateway.departure(&request, None);
         let kept = departure.clone();
         let work = async move {
@@ -40,8 +52,7 @@ impl Trading {
             call.authorizer.signed = Some(&cancel_all.signed);
             let reply = call.send().await?;
             cancel_all.answered(&reply.body);
-            // `cancel_until_empty` waits for earlier orders itself, and cancels meanwhile.
-            if request.settles {
+            if confirm == Confirm::No {
                 return Ok(reply);
             }
             match cancel_all.confirm().await {

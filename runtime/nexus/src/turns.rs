@@ -36,7 +36,7 @@ pub(crate) fn unix_ms(clock: Clock) -> u64 {
 /// A client's keys of one kind.
 pub(crate) struct KeyPool {
     /// Gives a write the first key that is free.
-    choice: Queue<Keys>,
+    choice: Queue<KeyStates>,
     /// Each is shared by every client in the process that holds the key.
     sequences: Vec<(KeyId, Queue<Sequence>)>,
     clock: Clock,
@@ -47,7 +47,7 @@ impl KeyPool {
     pub fn new(keys: &[KeyId], host: &str, clock: Clock) -> Self {
         let sequences = keys.iter().map(|&key| (key, sequence(host, key, clock)));
         Self {
-            choice: Queue::new(Keys::new(keys.len())),
+            choice: Queue::new(KeyStates::new(keys.len())),
             sequences: sequences.collect(),
             clock,
         }
@@ -59,11 +59,11 @@ impl KeyPool {
         let mut turn = Turn {
             pool: self,
             chosen,
-            signing: None,
+            nonce_grant: None,
             is_answered: false,
         };
         let ask = (place.rank, unix_ms(self.clock));
-        turn.signing = Some(turn.sequence().acquire(place, ask, deadline).await?);
+        turn.nonce_grant = Some(turn.sequence().acquire(place, ask, deadline).await?);
         Some(turn)
     }
 }
@@ -77,7 +77,7 @@ fn sequence(host: &str, key: KeyId, clock: Clock) -> Queue<Sequence> {
     in_use
         .retain(|_, queue| queue.is_shared() || queue.inspect(|it, _| it.nonces.last() >= now_ms));
     let new = || Sequence {
-        key: Keys::new(1),
+        key: KeyStates::new(1),
         nonces: Nonces::new(now_ms),
         started: Instant::now(),
     };
@@ -90,7 +90,7 @@ pub(crate) struct Turn<'a> {
     pool: &'a KeyPool,
     chosen: Taken,
     /// `None` only while it waits for another client that holds the same key.
-    signing: Option<Signing>,
+    nonce_grant: Option<NonceGrant>,
     is_answered: bool,
 }
 
@@ -121,13 +121,13 @@ impl Turn<'_> {
     pub fn key_use(&self) -> KeyUse {
         KeyUse {
             key: self.pool.sequences[self.chosen.key].0,
-            nonce: self.signing.map_or(0, |signing| signing.nonce),
+            nonce: self.nonce_grant.map_or(0, |it| it.nonce),
         }
     }
 
     /// Waits, if need be, until the nonce is near enough to the clock.
     pub async fn ready(&self) {
-        if let Some(at) = self.signing.and_then(|signing| signing.not_before) {
+        if let Some(at) = self.nonce_grant.and_then(|it| it.not_before) {
             tokio::time::sleep_until(at).await;
         }
     }
@@ -154,29 +154,30 @@ impl Turn<'_> {
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        let end = |keys: &mut Keys, taken: Taken, now| {
+        let end = |keys: &mut KeyStates, taken: Taken, now| {
             if self.is_answered {
                 keys.round_trip.add(now - taken.at);
             }
             keys.give_back(taken, now);
         };
-        if let Some(signing) = self.signing {
-            (self.sequence()).update(|sequence, now| end(&mut sequence.key, signing.taken, now));
+        if let Some(nonce_grant) = self.nonce_grant {
+            (self.sequence())
+                .update(|sequence, now| end(&mut sequence.key, nonce_grant.taken, now));
         }
         (self.pool.choice).update(|keys, now| end(keys, self.chosen, now));
     }
 }
 
 /// Which keys are in use.
-struct Keys {
-    keys: Vec<Key>,
+struct KeyStates {
+    keys: Vec<KeyState>,
     for_cancels: Option<usize>,
     turns: u64,
     round_trip: RoundTrip,
 }
 
 #[derive(Clone, Default)]
-struct Key {
+struct KeyState {
     /// The latest write, while it has no answer. Once it has, the ones before it have arrived or will be refused.
     holder: Option<(Rank, Instant)>,
     /// The number of the latest write.
@@ -191,10 +192,10 @@ struct Taken {
     at: Instant,
 }
 
-impl Keys {
+impl KeyStates {
     fn new(count: usize) -> Self {
         Self {
-            keys: vec![Key::default(); count],
+            keys: vec![KeyState::default(); count],
             for_cancels: count.checked_sub(1).filter(|&last| last > 0),
             turns: 0,
             round_trip: RoundTrip::default(),
@@ -202,7 +203,7 @@ impl Keys {
     }
 
     /// When `key` can be had by a write of `rank`, and whether that overtakes a write that is not late yet.
-    fn free_at(&self, key: &Key, rank: Rank, now: Instant) -> (Instant, bool) {
+    fn free_at(&self, key: &KeyState, rank: Rank, now: Instant) -> (Instant, bool) {
         let Some((holder, since)) = key.holder else {
             return (now, false);
         };
@@ -215,7 +216,7 @@ impl Keys {
     }
 }
 
-impl Resource for Keys {
+impl Resource for KeyStates {
     type Ask = Rank;
     type Grant = Taken;
 
@@ -239,7 +240,7 @@ impl Resource for Keys {
             return Err(Some(at));
         }
         self.turns += 1;
-        self.keys[index] = Key {
+        self.keys[index] = KeyState {
             holder: Some((rank, now)),
             turn: self.turns,
             overtaken_at: overtakes.then_some(now).or(key.overtaken_at),
@@ -285,13 +286,13 @@ impl RoundTrip {
 
 /// One key on one host. Its nonces are given out with its turns, so that a cancel's is above the order's that it passes.
 struct Sequence {
-    key: Keys,
+    key: KeyStates,
     nonces: Nonces,
     started: Instant,
 }
 
 #[derive(Clone, Copy)]
-struct Signing {
+struct NonceGrant {
     taken: Taken,
     nonce: u64,
     not_before: Option<Instant>,
@@ -300,21 +301,25 @@ struct Signing {
 impl Resource for Sequence {
     /// With the time in Unix milliseconds.
     type Ask = (Rank, u64);
-    type Grant = Signing;
+    type Grant = NonceGrant;
 
-    fn try_grant(&mut self, ask: &(Rank, u64), now: Instant) -> Result<Signing, Option<Instant>> {
+    fn try_grant(
+        &mut self,
+        ask: &(Rank, u64),
+        now: Instant,
+    ) -> Result<NonceGrant, Option<Instant>> {
         let taken = self.key.try_grant(&ask.0, now)?;
         let elapsed = now.saturating_duration_since(self.started);
         let (nonce, wait) = self.nonces.next(ask.1, elapsed);
-        Ok(Signing {
+        Ok(NonceGrant {
             taken,
             nonce,
             not_before: (!wait.is_zero()).then(|| now + wait),
         })
     }
 
-    fn give_back(&mut self, signing: Signing, now: Instant) {
-        self.key.give_back(signing.taken, now);
+    fn give_back(&mut self, nonce_grant: NonceGrant, now: Instant) {
+        self.key.give_back(nonce_grant.taken, now);
     }
 }
 

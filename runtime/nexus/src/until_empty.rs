@@ -103,9 +103,8 @@ impl CancelUntilEmpty {
         }
         let query = market.map(market_query).unwrap_or_default();
         let cancelled = exchange
-            .call(Request {
+            .cancel_all_unconfirmed(Request {
                 query,
-                settles: true,
                 ..Request::new(cancel_all)
             })
             .await?;

@@ -26,13 +26,13 @@ pub struct Call {
 /// A parameter as it will be written, kept by name so that setting it again replaces it.
 #[derive(Clone)]
 struct Parameter {
-    place: Place,
+    location: Location,
     name: &'static str,
     text: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Location {
     Query,
     Cookie,
 }
@@ -64,7 +64,7 @@ impl Call {
         value: &(impl Serialize + ?Sized),
     ) -> Self {
         self.parameter(name, to_json(value), &|call, json| {
-            call.set(Place::Query, name, style, Escape::All, json)
+            call.set(Location::Query, name, style, Escape::All, json)
         })
     }
 
@@ -76,7 +76,7 @@ impl Call {
         value: &(impl Serialize + ?Sized),
     ) -> Self {
         self.parameter(name, to_json(value), &|call, json| {
-            call.set(Place::Query, name, style, Escape::KeepReserved, json)
+            call.set(Location::Query, name, style, Escape::KeepReserved, json)
         })
     }
 
@@ -103,7 +103,7 @@ impl Call {
         value: &(impl Serialize + ?Sized),
     ) -> Self {
         self.parameter(name, to_json(value), &|call, json| {
-            call.set(Place::Cookie, name, style, Escape::Cookie, json)
+            call.set(Location::Cookie, name, style, Escape::Cookie, json)
         })
     }
 
@@ -204,7 +204,8 @@ impl Call {
     #[cfg(feature = "pages")]
     pub(super) fn query_text(&self, name: &str) -> Option<&str> {
         let mut parameters = self.parameters.iter();
-        let found = parameters.find(|given| given.place == Place::Query && given.name == name)?;
+        let found =
+            parameters.find(|given| given.location == Location::Query && given.name == name)?;
         Some(&found.text)
     }
 
@@ -212,9 +213,9 @@ impl Call {
     pub fn execute(mut self) -> BoxFuture<Result<Reply, Error>> {
         let mut cookies = String::new();
         for parameter in &self.parameters {
-            match parameter.place {
-                Place::Query => append(&mut self.request.query, "&", &parameter.text),
-                Place::Cookie => append(&mut cookies, "; ", &parameter.text),
+            match parameter.location {
+                Location::Query => append(&mut self.request.query, "&", &parameter.text),
+                Location::Cookie => append(&mut cookies, "; ", &parameter.text),
             }
         }
         if !cookies.is_empty() {
@@ -251,7 +252,7 @@ impl Call {
 
     fn set(
         &mut self,
-        place: Place,
+        location: Location,
         name: &'static str,
         style: Style,
         escape: Escape,
@@ -259,8 +260,12 @@ impl Call {
     ) -> Result<(), String> {
         let text = style::expand(name, style, escape, json)?;
         self.parameters
-            .retain(|given| given.place != place || given.name != name);
-        self.parameters.push(Parameter { place, name, text });
+            .retain(|given| given.location != location || given.name != name);
+        self.parameters.push(Parameter {
+            location,
+            name,
+            text,
+        });
         Ok(())
     }
 

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, utf8_percent_encode};
 
 use super::data::{Data, NO_VALUE};
+use crate::token::RESERVED;
 
 /// How a parameter is written. The examples show `id` as the list `[3, 4]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,13 +50,6 @@ pub(super) enum Escape {
     None,
 }
 
-/// All but RFC 3986's unreserved characters.
-const ALL: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'.')
-    .remove(b'_')
-    .remove(b'~');
-
 /// What RFC 6265 bars from a cookie's value, and the escape character.
 const COOKIE: &AsciiSet = &percent_encoding::CONTROLS
     .add(b' ')
@@ -68,7 +62,7 @@ const COOKIE: &AsciiSet = &percent_encoding::CONTROLS
 impl Escape {
     fn apply(self, text: &str) -> Cow<'_, str> {
         match self {
-            Self::All => utf8_percent_encode(text, ALL).into(),
+            Self::All => utf8_percent_encode(text, RESERVED).into(),
             Self::Cookie => utf8_percent_encode(text, COOKIE).into(),
             Self::None => text.into(),
             Self::KeepReserved => {
@@ -81,7 +75,7 @@ impl Escape {
                     if starts_triple || ":/?@!$()*,;".contains(c) {
                         out.push(c);
                     } else {
-                        out.extend(utf8_percent_encode(this, ALL));
+                        out.extend(utf8_percent_encode(this, RESERVED));
                     }
                 }
                 out.into()
@@ -99,8 +93,7 @@ impl Escape {
     }
 }
 
-/// The punctuation of a style.
-struct Rules {
+struct Punctuation {
     prefix: &'static str,
     named: bool,
     exploded: bool,
@@ -108,7 +101,7 @@ struct Rules {
 }
 
 impl Style {
-    fn rules(self, escape: Escape) -> Rules {
+    fn punctuation(self, escape: Escape) -> Punctuation {
         let pairs = if escape == Escape::Cookie { "; " } else { "&" };
         let (prefix, named, exploded, separator) = match self {
             Self::Simple | Self::Json => ("", false, false, ","),
@@ -122,7 +115,7 @@ impl Style {
             Self::SpaceDelimited => ("", true, false, "%20"),
             Self::PipeDelimited => ("", true, false, "%7C"),
         };
-        Rules {
+        Punctuation {
             prefix,
             named,
             exploded,
@@ -138,7 +131,7 @@ pub(super) fn expand(
     escape: Escape,
     json: &str,
 ) -> Result<String, String> {
-    let rules = style.rules(escape);
+    let punctuation = style.punctuation(escape);
     let data = match style {
         Style::Json | Style::NamedJson => Data::Scalar(json.into()),
         Style::DeepObject => {
@@ -174,24 +167,24 @@ pub(super) fn expand(
     let mut out = String::with_capacity(name.len() + json.len());
     for (index, (key, value)) in entries.iter().enumerate() {
         out.push_str(if index == 0 {
-            rules.prefix
+            punctuation.prefix
         } else {
-            rules.separator
+            punctuation.separator
         });
         let label = match key {
-            Some(key) if rules.exploded => Some(*key),
-            _ => (rules.named && (rules.exploded || index == 0)).then_some(name),
+            Some(key) if punctuation.exploded => Some(*key),
+            _ => (punctuation.named && (punctuation.exploded || index == 0)).then_some(name),
         };
         if let Some(label) = label {
             out.extend([&escape.key(label), "="]);
         }
-        if let (Some(key), false) = (key, rules.exploded) {
-            out.extend([&escape.key(key), rules.separator]);
+        if let (Some(key), false) = (key, punctuation.exploded) {
+            out.extend([&escape.key(key), punctuation.separator]);
         }
         let value = escape.apply(value);
         // These two separators are written escaped, so escaping cannot tell an item's own from them.
-        if rules.separator.starts_with('%')
-            && value.contains(rules.separator)
+        if punctuation.separator.starts_with('%')
+            && value.contains(punctuation.separator)
             && !matches!(data, Data::Scalar(_))
         {
             return Err(

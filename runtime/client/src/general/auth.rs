@@ -37,12 +37,12 @@ pub(crate) trait Source: Send + Sync {
 
     fn add<'a>(
         &'a self,
-        plan: &'a Plan<'_>,
+        plan: &'a AuthPlan<'_>,
         http: &'a mut reqwest::Request,
     ) -> BoxFuture<'a, Result<(), Error>>;
 
     /// The server has rejected the call's attempt. Returns whether another may get something better.
-    fn renew(&self, _: &Plan<'_>) -> bool {
+    fn renew(&self, _: &AuthPlan<'_>) -> bool {
         false
     }
 }
@@ -73,7 +73,11 @@ impl Auth {
     }
 
     /// Chooses a call's credentials, or refuses it before any budget is spent.
-    pub fn plan<'a>(&'a self, request: &'a Request, sender: &'a Sender) -> Result<Plan<'a>, Error> {
+    pub fn plan<'a>(
+        &'a self,
+        request: &'a Request,
+        sender: &'a Sender,
+    ) -> Result<AuthPlan<'a>, Error> {
         let (operation, own) = (request.operation, &request.headers);
         let holds =
             |scheme| self.tokens.meets(scheme, own) || Tokens::is_in(&sender.headers, scheme);
@@ -93,7 +97,7 @@ impl Auth {
         if !schemes.is_empty() || own.contains_key(AUTHORIZATION) {
             sender.require_privacy(ErrorKind::Credentials)?;
         }
-        Ok(Plan {
+        Ok(AuthPlan {
             auth: self,
             request,
             sender,
@@ -105,7 +109,7 @@ impl Auth {
     }
 }
 
-pub(crate) struct Plan<'a> {
+pub(crate) struct AuthPlan<'a> {
     pub auth: &'a Auth,
     pub request: &'a Request,
     pub sender: &'a Sender,
@@ -117,7 +121,7 @@ pub(crate) struct Plan<'a> {
     was_rejected: AtomicBool,
 }
 
-impl Authorizer for Plan<'_> {
+impl Authorizer for AuthPlan<'_> {
     type Turn = ();
 
     async fn turn(&self, _: Place, _: Instant) -> Option<()> {

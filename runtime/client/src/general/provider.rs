@@ -12,7 +12,7 @@ use reqwest::header::AUTHORIZATION;
 use tokio::{sync::watch, time::timeout};
 use zeroize::Zeroizing;
 
-use super::auth::{Plan, Source};
+use super::auth::{AuthPlan, Source};
 use crate::{
     Api, BoxError, ClientBuilder, Error, HeaderMap, KeyPlace, Scheme,
     credentials::Tokens,
@@ -80,7 +80,7 @@ impl Source for Provider {
 
     fn add<'a>(
         &'a self,
-        plan: &'a Plan<'_>,
+        plan: &'a AuthPlan<'_>,
         http: &'a mut reqwest::Request,
     ) -> BoxFuture<'a, Result<(), Error>> {
         Box::pin(async move {
@@ -97,7 +97,7 @@ impl Source for Provider {
     }
 
     /// Forgets the token that was rejected, unless another call has done so already.
-    fn renew(&self, plan: &Plan<'_>) -> bool {
+    fn renew(&self, plan: &AuthPlan<'_>) -> bool {
         let Some(token) = lock(&plan.provided).take() else {
             return false;
         };

@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 use nexusgen_limit::lock;
 use reqwest::Url;
 
-use super::auth::{Plan, Source};
+use super::auth::{AuthPlan, Source};
 use crate::{
     Api, BoxError, ClientBuilder, Error, HeaderMap, Operation, Scheme,
     call::insert_header,
@@ -23,7 +23,7 @@ impl<C> ClientBuilder<C> {
     where
         F: Future<Output = Result<Signing, BoxError>> + Send + 'static,
     {
-        self.options.sources.push(Box::new(Signer {
+        self.options.sources.push(Box::new(SignerSource {
             sign,
             names: Mutex::default(),
         }));
@@ -31,7 +31,7 @@ impl<C> ClientBuilder<C> {
     }
 }
 
-struct Signer<S> {
+struct SignerSource<S> {
     sign: S,
     /// What it has ever set, which a server's link may repeat.
     names: Mutex<BTreeSet<String>>,
@@ -44,7 +44,7 @@ fn has_signature(schemes: &[Scheme]) -> bool {
         .any(|scheme| matches!(scheme, Scheme::Signed(_)))
 }
 
-impl<S, F> Source for Signer<S>
+impl<S, F> Source for SignerSource<S>
 where
     S: Fn(Signing) -> F + Send + Sync,
     F: Future<Output = Result<Signing, BoxError>> + Send,
@@ -56,7 +56,7 @@ where
 
     fn add<'a>(
         &'a self,
-        plan: &'a Plan<'_>,
+        plan: &'a AuthPlan<'_>,
         http: &'a mut reqwest::Request,
     ) -> BoxFuture<'a, Result<(), Error>> {
         Box::pin(async move {

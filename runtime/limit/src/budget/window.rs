@@ -7,7 +7,7 @@ use tokio::time::Instant;
 /// The weight that was answered within the last period.
 ///
 /// A call arrives before its answer, so one that leaves a whole period after that answer shares no window with it.
-pub(super) struct Window {
+pub(super) struct SlidingWindow {
     pub budget: u32,
     per: Duration,
     /// When each charge leaves the window, soonest first.
@@ -15,7 +15,7 @@ pub(super) struct Window {
     used: u64,
 }
 
-impl Window {
+impl SlidingWindow {
     pub fn new(budget: u32, per: Duration) -> Self {
         Self {
             budget: budget.max(1),

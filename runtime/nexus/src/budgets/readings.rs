@@ -54,7 +54,7 @@ impl Budgets {
             is_surprised = true;
         }
         if is_surprised {
-            self.doubt();
+            self.recheck_soon();
         }
     }
 
@@ -93,7 +93,7 @@ impl Budgets {
             self.limiter(empty).refused(cost.weight, pause);
         }
         tracing::warn!(bucket = empty.as_str(), ?pause, "rate limited");
-        self.doubt();
+        self.recheck_soon();
         let is_sure_to_pass_it = cost.labels().contains(&empty) || empty == own;
         Throttle {
             bucket: named.map(Label::bucket),

@@ -23,7 +23,7 @@ const RECHECK: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub(super) struct Schedule {
     asked_at: Option<Instant>,
-    in_doubt: bool,
+    recheck: bool,
 }
 
 /// The account's buckets as a status call left.
@@ -84,10 +84,10 @@ impl Status {
 }
 
 impl Budgets {
-    /// Something suggests that the limits have changed.
-    pub(super) fn doubt(&self) {
+    /// Something suggests that the limits have changed, so the status is read again soon.
+    pub(super) fn recheck_soon(&self) {
         if let Some(schedule) = &self.schedule {
-            lock(schedule).in_doubt = true;
+            lock(schedule).recheck = true;
         }
     }
 
@@ -99,7 +99,7 @@ impl Budgets {
         let Some(mut schedule) = self.schedule.as_ref().map(lock) else {
             return false;
         };
-        let interval = if schedule.in_doubt { RECHECK } else { REFRESH };
+        let interval = if schedule.recheck { RECHECK } else { REFRESH };
         match schedule.asked_at {
             Some(asked_at) if now < asked_at + interval => return false,
             Some(_) => {}
@@ -114,7 +114,7 @@ impl Budgets {
                 }
             }
         }
-        (schedule.asked_at, schedule.in_doubt) = (Some(now), false);
+        (schedule.asked_at, schedule.recheck) = (Some(now), false);
         true
     }
 
@@ -129,7 +129,7 @@ impl Budgets {
         }
         match body.and_then(|body| serde_json::from_slice::<Status>(body).ok()) {
             Some(status) => self.adopt(&status, since),
-            None => self.doubt(),
+            None => self.recheck_soon(),
         }
         for label in Label::ACCOUNT {
             self.limiter(label).stop_awaiting_limit();

@@ -25,7 +25,7 @@ fn settings(limits: &[(Bucket, u32)]) -> Settings {
 fn budgets(settings: &Settings, sharing: Sharing<'_>) -> Budgets {
     static KEYS: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
     let key = KEYS.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-    Budgets::new(settings, (true, true), Some(key), sharing)
+    Budgets::new(settings, Learning::HeadersAndStatus, Some(key), sharing)
 }
 
 fn same_owner(other: &Budgets) -> Sharing<'_> {
@@ -276,7 +276,7 @@ async fn the_users_limit_binds_below_the_servers_and_alone_paces_an_unmarked_api
     let limits = settings(&[(Bucket::Order, 10)]);
     let rig = Rig::of(Budgets::new(
         &limits,
-        (false, true),
+        Learning::Nothing,
         None,
         Sharing::default(),
     ));

@@ -83,7 +83,7 @@ async fn clients_with_one_key_share_its_bucket_and_each_keeps_its_own_limit() {
     let with_key = |limits, sharing| {
         Rig::of(Budgets::new(
             &settings(limits),
-            (true, true),
+            Learning::HeadersAndStatus,
             Some(7),
             sharing,
         ))
