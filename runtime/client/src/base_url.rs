@@ -16,11 +16,14 @@ impl BaseUrl {
     pub(crate) fn parse(text: &str) -> Result<Self, Error> {
         let invalid =
             |why: &dyn Display| Error::new(ErrorKind::Invalid, format_args!("the base URL {why}"));
-        let url = Url::parse(text)
-            .map_err(|cause| invalid(&format_args!("is not an absolute URL: {cause}")))?;
-        if !matches!(url.scheme(), "http" | "https") {
-            return Err(invalid(&"must start with https:// or http://"));
+        let scheme = text.trim_start().split_once("://").unwrap_or_default().0;
+        if !["http", "https"].contains(&&*scheme.to_ascii_lowercase()) {
+            return Err(invalid(
+                &"must be an absolute URL that starts with https:// or http://",
+            ));
         }
+        let url =
+            Url::parse(text).map_err(|cause| invalid(&format_args!("is not valid: {cause}")))?;
         if !url.username().is_empty() || url.password().is_some() {
             return Err(invalid(
                 &"must not hold a user or password; pass them as credentials",

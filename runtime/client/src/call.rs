@@ -1,7 +1,8 @@
 //! Typed calls: what generated operations use to build a request and decode its reply.
 //!
 //! A generated operation wraps one [`Call`], which is not generic, so an operation costs the
-//! compiler a constant and a few one-line methods.
+//! compiler a constant and a few one-line methods. Those that name a decoder are `#[inline]`, so that
+//! a decoder is compiled only if the program makes its call.
 
 mod builder;
 mod data;
@@ -102,6 +103,7 @@ macro_rules! call_methods {
         }
 
         /// Sends the call, and gives the status and headers as well as the decoded body.
+        #[inline]
         pub fn with_response(self) -> $crate::call::WithResponse<Self> {
             $crate::call::WithResponse::new(self)
         }

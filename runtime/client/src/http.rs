@@ -132,7 +132,7 @@ impl Http {
         let [own @ .., elsewhere] = &mut pools[index].clients;
         let (client, settings, is_tls) = match base.is_origin_of(url) {
             true => (&mut own[pool as usize], &*settings, base.is_tls()),
-            // The user's settings may hold credentials, as default headers or a certificate.
+            // What is trusted at the base URL, such as plain HTTP past the proxy, is not trusted elsewhere.
             false => (elsewhere, &HttpSettings::default(), true),
         };
         Ok(match client {
@@ -210,15 +210,20 @@ fn new_client(
 }
 
 pub(crate) fn failed(cause: reqwest::Error) -> Error {
+    let origin = cause.url().map(|url| url.origin().ascii_serialization());
+    let unreached = format!(
+        "cannot connect to {}",
+        origin.as_deref().unwrap_or("the server")
+    );
     let (outcome, why) = match cause.is_connect() {
-        true => (Outcome::NeverSent, "cannot connect"),
+        true => (Outcome::NeverSent, &*unreached),
         false if cause.is_timeout() => (Outcome::Unknown, "no whole answer came in time"),
         false => (
             Outcome::Unknown,
             "the connection failed before the whole answer came",
         ),
     };
-    // The URL may hold a key or a token.
+    // The rest of the URL may hold a key or a token.
     Error::new(ErrorKind::Transport, why)
         .with_outcome(outcome)
         .with_source(cause.without_url())

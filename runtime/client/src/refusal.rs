@@ -87,7 +87,9 @@ impl Refusal {
                 .take(SHOWN_CHARS),
         );
         if reply.status.is_redirection() {
-            line.push_str("; such redirects are not followed, so check the base URL");
+            line.push_str(
+                "; this redirect is not followed, so check the base URL or read `location`",
+            );
         }
         if let Some(asked) = self.retry_after.filter(|&asked| asked > MIN_RETRY_AFTER) {
             let _ = write!(line, "; retry after {} s", asked.as_secs_f64().ceil());

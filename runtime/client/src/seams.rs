@@ -72,7 +72,7 @@ pub trait Authorizer: Sync {
 
     /// The server has answered the attempt with a 401.
     fn rejected(&self, _turn: Self::Turn) -> Rejection {
-        Rejection::Final { signer: None }
+        Rejection::Final { hint: None }
     }
 
     /// What travels as it is and must be struck out if a server echoes it.
@@ -86,8 +86,8 @@ pub enum Rejection {
     SignAgain,
     /// The credential was not accepted.
     Final {
-        /// Which of several it was, for the error.
-        signer: Option<String>,
+        /// What the error should add: which credential it was, or what to check.
+        hint: Option<String>,
     },
 }
 

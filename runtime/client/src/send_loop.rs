@@ -245,9 +245,7 @@ impl<P: Pacer, A: Authorizer> Outgoing<'_, P, A> {
         };
         let mut said = refusal.describe(&reply, self.secrets(), now);
         match rejection {
-            Some(Rejection::Final {
-                signer: Some(signer),
-            }) => said += &format!("; signed by {signer}"),
+            Some(Rejection::Final { hint: Some(hint) }) => said += &format!("; {hint}"),
             Some(Rejection::SignAgain) => said += "; its signature had gone out of date",
             _ => {}
         }

@@ -22,6 +22,8 @@ pub struct Sender {
     pub(crate) transport: Box<dyn Transport>,
     pub(crate) base: BaseUrl,
     pub(crate) is_private: bool,
+    /// Whether the user has changed how connections are made.
+    pub(crate) has_http_settings: bool,
     pub(crate) max_reply_bytes: usize,
     pub(crate) max_wait: Option<Duration>,
     pub(crate) headers: HeaderMap,

@@ -82,6 +82,7 @@ impl Settings {
         }
         let sender = Sender {
             is_private: base.is_tls() || self.http.is_trusted(&base),
+            has_http_settings: !self.http.configure.is_empty(),
             transport: match self.transport {
                 Some(transport) => transport,
                 None => Box::new(Http::new(self.http, &base)?),

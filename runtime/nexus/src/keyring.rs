@@ -227,13 +227,19 @@ impl<'a> Authorizer for AuthPlan<'a> {
     }
 
     fn rejected(&self, turn: Self::Turn) -> Rejection {
-        let signer = self.signer(turn.as_ref());
+        let by_key = (self.schemes == [HMAC]).then(|| {
+            "check the API key and its secret, and that they are for this network".to_owned()
+        });
+        let hint = (self
+            .signer(turn.as_ref())
+            .map(|it| format!("signed by {it}")))
+        .or(by_key);
         match turn {
             Some(turn) if turn.is_overtaken() => return Rejection::SignAgain,
             Some(turn) => turn.rejected(),
             None => {}
         }
-        Rejection::Final { signer }
+        Rejection::Final { hint }
     }
 
     fn secrets(&self) -> impl Iterator<Item = Cow<'_, str>> {

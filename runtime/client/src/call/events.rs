@@ -27,6 +27,7 @@ const DONE: &str = "[DONE]";
 macro_rules! call_events {
     ($name:ident, $item:ty, $accept:literal, $data:ident) => {
         /// Sends the call, and gives each event of the reply as it arrives.
+        #[inline]
         pub fn $name(self) -> $crate::call::Events<$item> {
             self.0.events($accept, $crate::call::EventData::$data)
         }

@@ -142,7 +142,7 @@ impl Authorizer for AuthPlan<'_> {
         let is_first = !self.was_rejected.swap(true, Relaxed);
         match is_first && self.auth.sources.iter().any(|it| it.renew(self)) {
             true => Rejection::SignAgain,
-            false => Rejection::Final { signer: None },
+            false => Rejection::Final { hint: None },
         }
     }
 

@@ -34,6 +34,10 @@ pub(super) fn follow(
     let mut next = request.clone();
     // Once it has left, another server chooses where it goes, so it stays without credentials.
     next.is_anonymous |= !sender.base().is_origin_of(&to);
+    // The user's HTTP settings may hold a credential, which must stay, or a proxy or roots, which must not be bypassed.
+    if next.is_anonymous && sender.has_http_settings {
+        return None;
+    }
     if next.is_anonymous {
         let headers = request
             .headers
