@@ -2,57 +2,26 @@
 //!
 //! The sandbox runs in its own process and refuses nothing; our limiter is on, and follows its headers.
 
-use std::time::Duration;
+use std::{hint::black_box, thread, time::UNIX_EPOCH};
 
-use cpu_time::ProcessTime;
 use futures_util::{StreamExt, future::join_all};
-use nexus_client::{Client, Credentials, Network, types::*};
+use nexus_client::{Client, ClientBuilder, Credentials, HeaderMap, Network, reqwest, types::*};
 use nexus_exchange as sdk;
+use nexusgen_bench::compare::compare;
+use nexusgen_runtime::{HmacKey, Method, Signable};
 use nexusgen_sandbox::{Config, Fault, Sandbox};
 use serde_json::json;
 
 const MARKET: &str = "BTC-USDX-PERP";
-const ROUNDS: usize = 9;
 
-async fn cpu_per_call(calls: u32, call: &impl AsyncFn()) -> Duration {
-    let start = ProcessTime::now();
-    for _ in 0..calls {
-        call().await;
-    }
-    start.elapsed() / calls
-}
-
-/// Prints the median of alternating rounds. `prepare` is not timed.
-async fn compare(
-    work: &str,
-    calls: u32,
-    prepare: impl Fn(),
-    ours: impl AsyncFn(),
-    theirs: impl AsyncFn(),
-) {
-    let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..ROUNDS {
-        prepare();
-        times[0].push(cpu_per_call(calls, &ours).await);
-        prepare();
-        times[1].push(cpu_per_call(calls, &theirs).await);
-    }
-    let [ours, theirs] = times.map(|mut times| {
-        times.sort();
-        times[ROUNDS / 2].as_secs_f64() * 1e6
-    });
-    println!(
-        "| {work} | {ours:.1} | {theirs:.1} | {:.2} |",
-        theirs / ours
-    );
-}
-
-fn our_client(sandbox: &Sandbox, credentials: Credentials) -> Client {
+fn our_builder(sandbox: &Sandbox, credentials: Credentials) -> ClientBuilder<Client> {
     Client::builder(Network::Local)
         .base_url(sandbox.url())
         .credentials(credentials)
-        .build()
-        .unwrap()
+}
+
+fn our_client(sandbox: &Sandbox, credentials: Credentials) -> Client {
+    our_builder(sandbox, credentials).build().unwrap()
 }
 
 fn their_config(sandbox: &Sandbox) -> sdk::Config {
@@ -101,6 +70,68 @@ async fn time_orders(sandbox: &Sandbox, scheme: &str, ours: &Client, theirs: &sd
         let theirs = async || drop(join_all((0..at_once).map(|_| their_call())).await);
         compare(&work, 1_000 / at_once, prepare, ours, theirs).await;
     }
+}
+
+/// Each beside the SDK's plain order, since it has none of these.
+async fn time_options(sandbox: &Sandbox, theirs: &sdk::Client) {
+    let (key, (order, their_order)) = (sandbox.key(), orders());
+    let their_call = async || drop(theirs.create_order(&their_order).await.unwrap());
+    let prepare = || sandbox.clear_ledger();
+    let builder = || our_builder(sandbox, Credentials::hmac(&key.id, &key.secret).unwrap());
+
+    let client = builder().build().unwrap();
+    let settled = async || drop(client.create_order(&order).settled().await.unwrap());
+    compare(
+        "One order, `settled()`",
+        1_000,
+        prepare,
+        settled,
+        their_call,
+    )
+    .await;
+    let blocking = async || {
+        let order = || drop(client.block_on(client.create_order(&order)).unwrap());
+        thread::scope(|scope| _ = scope.spawn(|| (0..100).for_each(|_| order())));
+    };
+    let their_calls = async || {
+        for _ in 0..100 {
+            their_call().await;
+        }
+    };
+    compare("100 orders, `block_on`", 10, prepare, blocking, their_calls).await;
+    for (work, builder) in [
+        ("One order, `auto_batch`", builder().auto_batch(true)),
+        (
+            "One order, `on_attempt`",
+            builder().on_attempt(|it| _ = black_box(it)),
+        ),
+    ] {
+        let client = builder.build().unwrap();
+        let ours = async || drop(client.create_order(&order).await.unwrap());
+        compare(work, 1_000, prepare, ours, their_call).await;
+    }
+
+    let (http, key) = (
+        reqwest::Client::new(),
+        HmacKey::new(&key.id, &key.secret).unwrap(),
+    );
+    let url = reqwest::Url::parse(&format!("{}/orders", sandbox.url())).unwrap();
+    let body: &[u8] = serde_json::to_vec(&order).unwrap().leak();
+    let request = Signable {
+        method: Method::Post,
+        path: url.path(),
+        query: "",
+        body,
+    };
+    let floor = async || {
+        let now = UNIX_EPOCH.elapsed().unwrap().as_millis() as u64;
+        let headers = HeaderMap::from_iter(key.headers(&request, now));
+        let reply = http.post(url.clone()).headers(headers).body(body).send();
+        let reply = reply.await.unwrap().error_for_status().unwrap();
+        reply.bytes().await.unwrap();
+    };
+    let work = "The floor: reqwest and a signature, with no JSON and no limiter";
+    compare(work, 1_000, prepare, floor, their_call).await;
 }
 
 async fn time_batches(ours: &Client, theirs: &sdk::Client) {
@@ -213,6 +244,7 @@ async fn run(sandbox: Sandbox) {
     let ours = our_client(&sandbox, Credentials::hmac(&key.id, &key.secret).unwrap());
     let theirs = sdk::Client::new(their_config(&sandbox).api_key(&key.id, &key.secret));
     time_orders(&sandbox, "HMAC", &ours, &theirs).await;
+    time_options(&sandbox, &theirs).await;
 
     let our_agent = our_client(
         &sandbox,

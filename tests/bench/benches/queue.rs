@@ -9,6 +9,7 @@ use std::{
 use cap::Cap;
 use futures_util::future::join_all;
 use nexus_client::{Bucket, Client, Credentials, ErrorKind, Network, types::*};
+use nexusgen_runtime::limit::{Limiter, Quota};
 use nexusgen_sandbox::{Config, Fault, Sandbox};
 
 #[global_allocator]
@@ -112,11 +113,33 @@ async fn admission(sandbox: &Sandbox) {
     }
 }
 
+/// `nexusgen-limit` by itself, with budget to spare. `governor` does less: it debits at once, and has no queue.
+async fn limiter_alone() {
+    const CALLS: u32 = 1_000_000;
+    println!("\n| Limiter | One call's budget, ns |\n|---|--:|");
+    let (limiter, start) = (Limiter::new(Quota::TokenBucket(u32::MAX)), Instant::now());
+    for _ in 0..CALLS {
+        let mut permit = limiter.acquire(1).await;
+        permit.sent();
+        permit.settle(None);
+    }
+    let each = (start.elapsed() / CALLS).as_nanos();
+    println!("| nexusgen-limit: acquire, send and settle | {each} |");
+
+    let quota = governor::Quota::per_second(1_000_000_000.try_into().unwrap());
+    let (limiter, start) = (governor::RateLimiter::direct(quota), Instant::now());
+    for _ in 0..CALLS {
+        limiter.until_ready().await;
+    }
+    println!("| governor | {} |", (start.elapsed() / CALLS).as_nanos());
+}
+
 fn main() {
     nexusgen_sandbox::serve_if_child();
     let sandbox = Sandbox::spawn(std::env::current_exe().unwrap(), Config::default()).unwrap();
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         waiting_calls(&sandbox).await;
         admission(&sandbox).await;
+        limiter_alone().await;
     });
 }

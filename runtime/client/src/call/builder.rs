@@ -192,7 +192,11 @@ impl Call {
 
     /// Sends the call when the result is awaited, and decodes a 2xx reply with `decode`.
     pub fn send<T>(self, decode: fn(&Reply) -> Result<T, Undecodable>) -> Pending<T> {
-        Pending::new(self.request.operation, self.execute(), decode)
+        Pending {
+            operation: self.request.operation,
+            execution: self.execute(),
+            decode,
+        }
     }
 
     /// The operation that is called.

@@ -20,6 +20,8 @@ const MAX_EVENT_BYTES: usize = 8 << 20;
 const SSE: &str = "text/event-stream";
 /// Many servers end a stream of JSON with this, which is not JSON.
 const DONE: &str = "[DONE]";
+/// What `application/json-seq` puts before each value.
+const RECORD_SEPARATOR: u8 = 0x1e;
 
 /// Expands to a call's `events` method.
 #[doc(hidden)]
@@ -86,6 +88,7 @@ impl Position {
 
 enum Framing {
     Sse(SseDecoder),
+    /// With the start of a line that earlier pieces hold.
     Lines(Vec<u8>),
 }
 
@@ -159,7 +162,7 @@ impl<T> Events<T> {
     }
 
     /// The JSON of the next event, or `None` at the end.
-    fn poll_json(&mut self, cx: &mut Context<'_>) -> Poll<Result<Option<Vec<u8>>, Error>> {
+    fn poll_json(&mut self, cx: &mut Context<'_>) -> Poll<Result<Option<Bytes>, Error>> {
         loop {
             if let Some(json) = self.take_json()? {
                 return Poll::Ready(Ok(Some(json)));
@@ -180,7 +183,7 @@ impl<T> Events<T> {
     }
 
     /// The next event that `unread` completes.
-    fn take_json(&mut self) -> Result<Option<Vec<u8>>, Error> {
+    fn take_json(&mut self) -> Result<Option<Bytes>, Error> {
         let max_bytes = self.max_bytes;
         let too_large = |this: &Self| {
             let why =
@@ -206,28 +209,30 @@ impl<T> Events<T> {
                     },
                     Some(Ok(SseEvent::Retry(_))) | None => {}
                 },
-                Some(Framing::Lines(line)) => {
-                    let end = self.unread.iter().position(|&byte| byte == b'\n');
-                    if line.len() + end.unwrap_or(self.unread.len()) > max_bytes {
+                Some(Framing::Lines(start)) => {
+                    let end = memchr::memchr(b'\n', &self.unread);
+                    if start.len() + end.unwrap_or(self.unread.len()) > max_bytes {
                         return too_large(self);
                     }
-                    let piece = self
-                        .unread
-                        .split_to(end.map_or(self.unread.len(), |end| end + 1));
-                    // `application/json-seq` puts a record separator before each value.
-                    line.extend(piece.iter().filter(|&&byte| byte != 0x1e));
-                    if let Some(line) = end
-                        .map(|_| mem::take(line))
-                        .filter(|line| !line.trim_ascii().is_empty())
-                    {
-                        // A number may have lost its last digits.
-                        let is_whole =
-                            || serde_json::from_slice(&line).is_ok_and(|it: Value| !it.is_number());
-                        return if self.is_at_end && !is_whole() {
-                            cut(self)
-                        } else {
-                            Ok(Some(line))
-                        };
+                    let Some(end) = end else {
+                        start.extend_from_slice(&mem::take(&mut self.unread));
+                        break;
+                    };
+                    let mut line = self.unread.split_to(end + 1);
+                    if !start.is_empty() {
+                        start.extend_from_slice(&line);
+                        line = mem::take(start).into();
+                    }
+                    let is_blank =
+                        |&byte: &u8| byte.is_ascii_whitespace() || byte == RECORD_SEPARATOR;
+                    let json = line.split_off(line.iter().take_while(|it| is_blank(it)).count());
+                    // A number may have lost its last digits.
+                    let is_whole =
+                        || serde_json::from_slice(&json).is_ok_and(|it: Value| !it.is_number());
+                    match json.is_empty() {
+                        true => {}
+                        false if self.is_at_end && !is_whole() => return cut(self),
+                        false => return Ok(Some(json)),
                     }
                 }
                 None => break,
@@ -269,8 +274,9 @@ impl<T> Stream for Events<T> {
             )
         };
         Poll::Ready(json.transpose().map(|json| {
-            let json = String::from_utf8(json?).map_err(|why| failed(&why))?;
-            (self.decode)(&json).map_err(|why| failed(&why))
+            let json = json?;
+            let json = str::from_utf8(&json).map_err(|why| failed(&why))?;
+            (self.decode)(json).map_err(|why| failed(&why))
         }))
     }
 }

@@ -9,10 +9,10 @@ use std::task::{Context, Poll, ready};
 use futures_core::stream::{FusedStream, Stream};
 use serde::de::DeserializeOwned;
 
-use super::{Call, Next, Paging, Reply, Style, Undecodable};
+use super::{Call, Next, Paging, Reply, Style, Undecodable, paging::Page};
 use crate::{BoxFuture, Error};
 
-type Read<T> = for<'a> fn(&Paging, &'a Reply) -> Result<(Vec<T>, &'a str), Undecodable>;
+type Read<T> = for<'a> fn(&Paging, &Page<'a>) -> Result<(Vec<T>, &'a str), Undecodable>;
 
 /// The items of every page of an operation, as a `Stream`.
 ///
@@ -96,9 +96,10 @@ impl<T> Items<T> {
 
     /// Takes in the page that `call` gave. One that leads back may be an earlier one again, so it is not used.
     fn turn(&mut self, mut call: Call, reply: &Reply) -> Result<(), Undecodable> {
-        let (items, json) = (self.read)(&self.paging, reply)?;
+        let page = Page::new(reply);
+        let (items, json) = (self.read)(&self.paging, &page)?;
         let next = self.paging.next;
-        let cursor = next.after(&call, reply, items.len())?;
+        let cursor = next.after(&call, &page, items.len())?;
         if let Some(cursor) = &cursor {
             match next.parameter() {
                 Some(name) => call = call.query(name, Style::Form, cursor),

@@ -1,12 +1,16 @@
 //! Where a page has its items, and what leads to the next one.
 
-use std::collections::HashMap;
+use std::{cell::OnceCell, collections::HashMap};
 
 use reqwest::Url;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use super::{Call, Reply, Undecodable, data::Data, reply::decode};
+use super::{
+    Call, Reply, Undecodable,
+    data::Data,
+    reply::{decode, utf8},
+};
 use crate::message::FINAL_URL;
 
 /// How an operation gives its pages.
@@ -39,15 +43,16 @@ impl Paging {
     /// The items of a page, and their JSON. A list that is null is empty.
     pub(super) fn items<'a, T: DeserializeOwned>(
         &self,
-        reply: &'a Reply,
+        page: &Page<'a>,
     ) -> Result<(Vec<T>, &'a str), Undecodable> {
+        let reply = page.reply;
         if self.items.is_empty() {
             return Ok((
                 super::json(reply)?,
                 str::from_utf8(&reply.body).unwrap_or_default(),
             ));
         }
-        let json = match member(reply, self.items)? {
+        let json = match page.member(self.items)? {
             None if !self.is_optional => return Err(Undecodable("the page has no list".into())),
             None | Some("null") => "[]",
             Some(json) => json,
@@ -67,13 +72,14 @@ impl Next {
         }
     }
 
-    /// The cursor, number or URL of the page after `reply`, which `call` gave with `count` items.
+    /// The cursor, number or URL of the page after `page`, which `call` gave with `count` items.
     pub(super) fn after(
         self,
         call: &Call,
-        reply: &Reply,
+        page: &Page<'_>,
         count: usize,
     ) -> Result<Option<String>, Undecodable> {
+        let reply = page.reply;
         let advanced = |name, first: u64, step: usize| {
             let given = call.query_text(name).and_then(|text| text.split_once('='));
             let number = given.map_or(Ok(first), |(_, number)| number.parse());
@@ -89,7 +95,8 @@ impl Next {
         };
         let next = match self {
             Self::Header(_, header) => reply.headers.get(header).map(text),
-            Self::Member(_, path) => (member(reply, path)?
+            Self::Member(_, path) => (page
+                .member(path)?
                 .filter(|json| *json != "null")
                 .map(Data::text)
                 .transpose()
@@ -111,26 +118,44 @@ impl Next {
     }
 }
 
-/// The JSON that `path` leads to, unless it is absent or something on the way is null.
-fn member<'a>(reply: &'a Reply, path: &[&str]) -> Result<Option<&'a str>, Undecodable> {
-    let step = |json: &'a [u8], name: &str| match name {
-        "-" => serde_json::from_slice::<Vec<&RawValue>>(json).map(|mut all| all.pop()),
-        _ => serde_json::from_slice::<HashMap<String, &RawValue>>(json)
-            .map(|mut all| all.remove(name)),
-    };
-    let (mut json, mut found) = (&reply.body[..], None);
-    for name in path {
-        if found == Some("null") {
-            return Ok(None);
+type Members<'a> = HashMap<String, &'a RawValue>;
+
+/// A reply whose list and cursor are looked for. Its top level is read once for both.
+pub(super) struct Page<'a> {
+    reply: &'a Reply,
+    top: OnceCell<Option<Members<'a>>>,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(reply: &'a Reply) -> Self {
+        Self {
+            reply,
+            top: OnceCell::new(),
         }
-        let inner = step(json, name)
-            .map_err(|_| Undecodable(format!("it is not JSON that could hold `{name}`")))?;
-        let Some(inner) = inner.map(RawValue::get) else {
-            return Ok(None);
-        };
-        (json, found) = (inner.as_bytes(), Some(inner));
     }
-    Ok(found)
+
+    /// The JSON that `path` leads to, unless it is absent or something on the way is null.
+    fn member(&self, path: &[&str]) -> Result<Option<&'a str>, Undecodable> {
+        let body = utf8(self.reply)?;
+        let members = |json: &'a str| serde_json::from_str::<Members<'a>>(json).ok();
+        let mut found = None;
+        for &name in path {
+            let get = |members: &Members<'a>| members.get(name).copied();
+            let inner = match (found, name) {
+                (Some("null"), _) => return Ok(None),
+                (_, "-") => (serde_json::from_str::<Vec<&RawValue>>(found.unwrap_or(body)).ok())
+                    .map(|mut all| all.pop()),
+                (None, _) => self.top.get_or_init(|| members(body)).as_ref().map(get),
+                (Some(json), _) => members(json).as_ref().map(get),
+            };
+            let unfit = || Undecodable(format!("it is not JSON that could hold `{name}`"));
+            let Some(inner) = inner.ok_or_else(unfit)? else {
+                return Ok(None);
+            };
+            found = Some(inner.get());
+        }
+        Ok(found)
+    }
 }
 
 /// The target of the link whose relations include `next` (RFC 8288).

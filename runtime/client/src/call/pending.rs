@@ -7,29 +7,15 @@ use std::task::{Context, Poll, ready};
 use super::{Reply, Undecodable};
 use crate::{BoxFuture, Error, Operation, Response};
 
-type Execution = BoxFuture<Result<Reply, Error>>;
-
 /// A call on its way to a decoded body. It is `Send` and `'static`.
 #[must_use = "a call does nothing until it is awaited"]
 pub struct Pending<T> {
-    operation: &'static Operation,
-    execution: Execution,
-    decode: fn(&Reply) -> Result<T, Undecodable>,
+    pub(super) operation: &'static Operation,
+    pub(super) execution: BoxFuture<Result<Reply, Error>>,
+    pub(super) decode: fn(&Reply) -> Result<T, Undecodable>,
 }
 
 impl<T> Pending<T> {
-    pub(super) fn new(
-        operation: &'static Operation,
-        execution: Execution,
-        decode: fn(&Reply) -> Result<T, Undecodable>,
-    ) -> Self {
-        Self {
-            operation,
-            execution,
-            decode,
-        }
-    }
-
     fn poll_response(&mut self, cx: &mut Context<'_>) -> Poll<Result<Response<T>, Error>> {
         let reply = ready!(self.execution.as_mut().poll(cx))?;
         Poll::Ready(match (self.decode)(&reply) {

@@ -152,15 +152,15 @@ impl Holds {
         self.next_number += 1;
         self.held += u64::from(self.charge(weight));
         self.calls[rank as usize] += u32::from(stage != Stage::GivenUp);
-        let (key, entry) = (
-            (until, self.next_number),
+        let key = (until, self.next_number);
+        self.timed.insert(
+            key,
             Entry {
                 weight,
                 rank,
                 stage,
             },
         );
-        self.timed.insert(key, entry);
         key
     }
 

@@ -74,11 +74,7 @@ impl Share {
     }
 
     pub fn is_over(&self, limit: u32, now: Instant) -> bool {
-        now >= self.contested_at
-            + if self.pace.rate() >= limit {
-                CALM
-            } else {
-                MEMORY
-            }
+        let is_at_full_rate = self.pace.rate() >= limit;
+        now >= self.contested_at + if is_at_full_rate { CALM } else { MEMORY }
     }
 }
