@@ -44,10 +44,7 @@ struct Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        if let Some(id) = self.socket_id.get() {
-            let gateway = &mut *self.shared.gateway.borrow_mut();
-            gateway.hub.leave(id, gateway.config.sockets.grace);
-        }
+        self.leave_hub();
     }
 }
 
@@ -161,7 +158,9 @@ impl Link {
             None | Some(Fault::StallBefore(_) | Fault::StallAfter(_) | Fault::Hold) => Ok(reply),
             Some(Fault::ResetBefore | Fault::ResetAfter) => Err(Takeover::Reset),
             Some(Fault::BadGatewayBefore | Fault::BadGatewayAfter) => {
+                // The connection may be used again, and an upgrade that it asked for is off.
                 self.takeover.take();
+                self.leave_hub();
                 Ok(bad_gateway())
             }
             Some(Fault::CutBody) => {
@@ -204,6 +203,13 @@ impl Link {
                 reply.headers.extend(headers.into_iter().filter_map(parse));
                 Ok(reply)
             }
+        }
+    }
+
+    fn leave_hub(&self) {
+        if let Some(id) = self.socket_id.take() {
+            let gateway = &mut *self.shared.gateway.borrow_mut();
+            gateway.hub.leave(id, gateway.config.sockets.grace);
         }
     }
 

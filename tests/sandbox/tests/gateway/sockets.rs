@@ -2,7 +2,7 @@ use std::io::ErrorKind;
 use std::net::TcpStream;
 use std::time::Duration;
 
-use nexusgen_sandbox::{Config, Sandbox, SocketConfig, Topic};
+use nexusgen_sandbox::{Config, Fault, Sandbox, SocketConfig, Topic};
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::{self, Error, HandshakeError, Message, WebSocket};
 
@@ -84,6 +84,17 @@ fn a_token_works_once_even_when_a_ceiling_refuses_it() {
     );
     let streams = [(); 2].map(|()| Socket::open(&sandbox, "/stream"));
     assert_eq!(streams.map(Result::err), [None, Some(429)]);
+}
+
+#[test]
+fn an_upgrade_that_gets_a_502_is_no_socket_though_its_connection_stays_open() {
+    let sandbox = sandbox(SocketConfig::default());
+    sandbox.inject("connectWebSocket", Fault::BadGatewayAfter);
+    let (connection, _) = connect(sandbox.url()).unwrap();
+    let url = format!("ws://sandbox{}", token_path(&sandbox));
+    assert!(tungstenite::client(url, &connection).is_err());
+    let totals = sandbox.totals().sockets;
+    assert_eq!((totals.connections, totals.open), (1, 0));
 }
 
 #[test]
