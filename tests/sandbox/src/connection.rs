@@ -21,7 +21,7 @@ use crate::control::Command;
 use crate::gateway::Answer;
 use crate::reply::Reply;
 use crate::server::Shared;
-use crate::socket::{Ticket, session};
+use crate::socket::{Admission, session};
 
 const MAX_BODY: usize = 16 << 20;
 const BAD_GATEWAY: &str =
@@ -32,29 +32,29 @@ enum Takeover {
     Reset,
     /// Writes these bytes and this many spaces, then closes.
     Write(Vec<u8>, usize),
-    Socket(Ticket),
+    Socket(Admission),
 }
 
 /// The part of a connection that its requests see.
-struct Link {
+struct Connection {
     shared: Rc<Shared>,
     takeover: RefCell<Option<Takeover>>,
     socket_id: Cell<Option<u64>>,
 }
 
-impl Drop for Link {
+impl Drop for Connection {
     fn drop(&mut self) {
         self.leave_hub();
     }
 }
 
 /// Resets the connection when dropped, by a fault or a restart, unless it has ended in good order.
-struct Wire {
+struct ResetOnDrop {
     stream: TcpStream,
     orderly: bool,
 }
 
-impl Drop for Wire {
+impl Drop for ResetOnDrop {
     fn drop(&mut self) {
         if !self.orderly {
             self.stream.set_zero_linger().ok();
@@ -64,40 +64,40 @@ impl Drop for Wire {
 
 pub async fn serve(shared: Rc<Shared>, stream: TcpStream) {
     stream.set_nodelay(true).ok();
-    let mut wire = Wire {
+    let mut tcp = ResetOnDrop {
         stream,
         orderly: false,
     };
-    let link = Link {
+    let connection = Connection {
         shared,
         takeover: RefCell::new(None),
         socket_id: Cell::new(None),
     };
     // With half-close, a request on its way is still processed after its sender has given up.
-    let service = service_fn(|request| link.respond(request));
+    let service = service_fn(|request| connection.respond(request));
     http1::Builder::new()
         .half_close(true)
-        .serve_connection(TokioIo::new(&mut wire.stream), service)
+        .serve_connection(TokioIo::new(&mut tcp.stream), service)
         .await
         .ok();
-    match link.takeover.take() {
+    match connection.takeover.take() {
         Some(Takeover::Reset) => return,
         Some(Takeover::Write(bytes, spaces)) => {
             let mut padded = bytes
                 .as_slice()
                 .chain(tokio::io::repeat(b' ').take(spaces as u64));
-            tokio::io::copy(&mut padded, &mut wire.stream).await.ok();
-            wire.stream.shutdown().await.ok();
+            tokio::io::copy(&mut padded, &mut tcp.stream).await.ok();
+            tcp.stream.shutdown().await.ok();
         }
-        Some(Takeover::Socket(ticket)) => {
-            session::run(&link.shared.gateway, &mut wire.stream, ticket).await
+        Some(Takeover::Socket(admission)) => {
+            session::run(&connection.shared.gateway, &mut tcp.stream, admission).await
         }
         None => {}
     }
-    wire.orderly = true;
+    tcp.orderly = true;
 }
 
-impl Link {
+impl Connection {
     async fn respond(&self, request: Request<Incoming>) -> io::Result<Response<Full<Bytes>>> {
         let (head, body) = request.into_parts();
         let body = Limited::new(body, MAX_BODY)
@@ -146,9 +146,10 @@ impl Link {
             .gateway
             .borrow_mut()
             .receive(request, fault.as_ref());
-        let Answer { reply, ticket } = answer.unwrap_or_else(|| bad_gateway().into());
-        self.socket_id.set(ticket.as_ref().map(|ticket| ticket.id));
-        self.takeover.replace(ticket.map(Takeover::Socket));
+        let Answer { reply, admission } = answer.unwrap_or_else(|| bad_gateway().into());
+        self.socket_id
+            .set(admission.as_ref().map(|admission| admission.id));
+        self.takeover.replace(admission.map(Takeover::Socket));
         let reply = self.stamp(reply);
         if fault == Some(Fault::Hold) {
             released.await;

@@ -55,7 +55,7 @@ pub enum Command {
 }
 
 impl Gateway {
-    pub fn obey(&mut self, command: Command) -> Outcome {
+    pub fn execute(&mut self, command: Command) -> Outcome {
         let (now, owner) = (self.now(), self.registry.operator);
         let mut result = Value::Null;
         match command {

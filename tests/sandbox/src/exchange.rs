@@ -310,11 +310,11 @@ impl Exchange {
         now_ms: u64,
     ) -> Vec<Order> {
         let open = self.account(account).open.values();
-        let doomed: Vec<_> = open
+        let covered: Vec<_> = open
             .filter(|order| market.is_none_or(|market| market == order.market))
             .cloned()
             .collect();
-        doomed
+        covered
             .into_iter()
             .map(|order| self.cancel(order, reason, now_ms))
             .collect()

@@ -15,7 +15,7 @@ use crate::ledger::Ledger;
 use crate::meter::Meter;
 use crate::reply::{Incoming, Reply};
 use crate::routes::{self, Route};
-use crate::socket::{Hub, Ticket};
+use crate::socket::{Admission, Hub};
 use crate::{Arrival, Bucket, Config, Fault, body};
 
 const CREDENTIAL_HEADERS: [&str; 4] = [
@@ -41,14 +41,14 @@ pub struct Gateway {
 pub struct Answer {
     pub reply: Reply,
     /// Present if the connection is now a socket.
-    pub ticket: Option<Ticket>,
+    pub admission: Option<Admission>,
 }
 
 impl From<Reply> for Answer {
     fn from(reply: Reply) -> Self {
         Self {
             reply,
-            ticket: None,
+            admission: None,
         }
     }
 }
@@ -119,7 +119,7 @@ impl Gateway {
             .then(|| match (path, route) {
                 (None, _) => Reply::new(404, "text/plain", "no route has this prefix").into(),
                 (_, None) => self
-                    .turn_away(Reply::unauthorized(), now, &mut arrival)
+                    .refuse_unverified(Reply::unauthorized(), now, &mut arrival)
                     .into(),
                 (_, Some((route, parameter))) => {
                     self.process(route, parameter, &incoming, now, &mut arrival)
@@ -143,7 +143,7 @@ impl Gateway {
             .verify(route.access, request, &self.config, now, arrival)
         {
             Ok(caller) => caller,
-            Err(reply) => return self.turn_away(reply, now, arrival).into(),
+            Err(reply) => return self.refuse_unverified(reply, now, arrival).into(),
         };
         let (payer, labelled) = (caller.map(|caller| caller.payer), self.config.label_buckets);
         let charge = route
@@ -165,21 +165,21 @@ impl Gateway {
             parameter,
             caller,
             now,
-            ticket: None,
+            admission: None,
         };
         let (Ok(reply) | Err(reply)) =
             body::check(route.id, request).and_then(|()| (route.handler)(&mut call));
-        let ticket = call.ticket;
+        let admission = call.admission;
         self.publish_events(now);
         let reply = match charge {
             Some(charge) => charge.describe(reply, labelled),
             None => reply,
         };
-        Answer { reply, ticket }
+        Answer { reply, admission }
     }
 
     /// A request with no valid credential is charged to its address, and its headers name no bucket.
-    fn turn_away(&mut self, reply: Reply, now: Now, arrival: &mut Arrival) -> Reply {
+    fn refuse_unverified(&mut self, reply: Reply, now: Now, arrival: &mut Arrival) -> Reply {
         let charge = self.meter.charge(Bucket::Ip, 1, None, &self.config, now);
         charge.note(arrival);
         if charge.accepted {
@@ -197,9 +197,9 @@ impl Gateway {
     }
 
     /// Cancels the orders of each protected account whose last socket has been down for the grace period.
-    pub fn cancel_for_absentees(&mut self) {
+    pub fn cancel_on_disconnect(&mut self) {
         let now = self.now();
-        for account in self.hub.take_absentees(Instant::now()) {
+        for account in self.hub.take_lapsed(Instant::now()) {
             if self.exchange.account(account).cancel_on_disconnect {
                 self.exchange
                     .cancel_all(account, None, "CancelOnDisconnect", now.ms);

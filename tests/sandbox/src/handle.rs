@@ -11,7 +11,7 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use crate::control::Command;
-use crate::host::{Card, Host};
+use crate::host::{Endpoint, Host};
 use crate::socket::End;
 use crate::{Arrival, Bucket, Config, EthKey, Fault, HmacKey, PlacedOrder, Tier, Topic, Totals};
 
@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// when it returns, and panics, as an assertion would, if it is given something that does not exist.
 pub struct Sandbox {
     host: Host,
-    card: Card,
+    endpoint: Endpoint,
 }
 
 impl Sandbox {
@@ -40,33 +40,33 @@ impl Sandbox {
 
     /// Starts a sandbox, unless the configuration makes no sense or its port is taken.
     pub fn try_with(config: Config) -> io::Result<Self> {
-        Host::thread(config).map(|(host, card)| Self { host, card })
+        Host::thread(config).map(|(host, endpoint)| Self { host, endpoint })
     }
 
     /// Starts a sandbox in a child process, which ends with this one. `program` is the sandbox's own
     /// command, or any program whose `main` begins with [`serve_if_child`](crate::serve_if_child).
     pub fn spawn(program: impl AsRef<Path>, config: Config) -> io::Result<Self> {
-        Host::process(program.as_ref(), &config).map(|(host, card)| Self { host, card })
+        Host::process(program.as_ref(), &config).map(|(host, endpoint)| Self { host, endpoint })
     }
 
     /// The base URL, with the prefix if there is one.
     pub fn url(&self) -> &str {
-        &self.card.url
+        &self.endpoint.url
     }
 
     /// The ready account's HMAC key.
     pub fn key(&self) -> &HmacKey {
-        &self.card.key
+        &self.endpoint.key
     }
 
     /// The wallet that owns the ready account.
     pub fn wallet(&self) -> &EthKey {
-        &self.card.wallet
+        &self.endpoint.wallet
     }
 
     /// The secret of the admin operations.
     pub fn admin_secret(&self) -> &str {
-        &self.card.admin_secret
+        &self.endpoint.admin_secret
     }
 
     #[track_caller]

@@ -15,7 +15,7 @@ use crate::clock::Now;
 use crate::exchange::Account;
 use crate::gateway::Gateway;
 use crate::reply::{Incoming, Reply};
-use crate::socket::Ticket;
+use crate::socket::Admission;
 
 pub struct Call<'a> {
     pub gateway: &'a mut Gateway,
@@ -26,7 +26,7 @@ pub struct Call<'a> {
     pub caller: Caller,
     pub now: Now,
     /// Set when the connection becomes a socket.
-    pub ticket: Option<Ticket>,
+    pub admission: Option<Admission>,
 }
 
 impl Call<'_> {

@@ -13,7 +13,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use crate::auth::random_eth_key;
 use crate::control::{Command, Outcome};
 use crate::gateway::Gateway;
-use crate::server::{self, Errand};
+use crate::server::{self, Queued};
 use crate::{Config, EthKey, HmacKey};
 
 /// Holds the child's configuration, and tells it that it is one.
@@ -21,7 +21,7 @@ const CHILD_VARIABLE: &str = "NEXUSGEN_SANDBOX_CHILD";
 
 /// What a client needs to know about a sandbox.
 #[derive(Serialize, Deserialize)]
-pub struct Card {
+pub struct Endpoint {
     pub url: String,
     pub key: HmacKey,
     pub wallet: EthKey,
@@ -29,13 +29,13 @@ pub struct Card {
 }
 
 pub enum Host {
-    Thread(Option<(UnboundedSender<Errand>, JoinHandle<()>)>),
+    Thread(Option<(UnboundedSender<Queued>, JoinHandle<()>)>),
     /// Takes a command on each line of its input, and answers on a line of its output.
     Process(Mutex<(Child, BufReader<ChildStdout>)>),
 }
 
 impl Host {
-    pub fn thread(config: Config) -> io::Result<(Self, Card)> {
+    pub fn thread(config: Config) -> io::Result<(Self, Endpoint)> {
         config.check().map_err(invalid)?;
         let (owner, wallet) = random_eth_key();
         let (prefix, limit) = (
@@ -47,10 +47,10 @@ impl Host {
             gateway.registry.create_key(owner, limit),
             gateway.registry.admin_secret.clone(),
         );
-        let (address, errands, thread) = server::start(gateway)?;
+        let (address, commands, thread) = server::start(gateway)?;
         Ok((
-            Self::Thread(Some((errands, thread))),
-            Card {
+            Self::Thread(Some((commands, thread))),
+            Endpoint {
                 url: format!("http://{address}{prefix}"),
                 key,
                 wallet,
@@ -59,7 +59,7 @@ impl Host {
         ))
     }
 
-    pub fn process(program: &Path, config: &Config) -> io::Result<(Self, Card)> {
+    pub fn process(program: &Path, config: &Config) -> io::Result<(Self, Endpoint)> {
         config.check().map_err(invalid)?;
         if std::env::var_os(CHILD_VARIABLE).is_some() {
             return Err(invalid(
@@ -76,18 +76,18 @@ impl Host {
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut child = command.spawn()?;
         let mut output = BufReader::new(child.stdout.take().expect("it is piped"));
-        let card = read_line(&mut output);
-        // Built before the card is judged, so that a child that failed is still reaped.
+        let endpoint = read_line(&mut output);
+        // Built before the endpoint is judged, so that a child that failed is still reaped.
         let host = Self::Process(Mutex::new((child, output)));
-        Ok((host, card?))
+        Ok((host, endpoint?))
     }
 
     pub fn ask(&self, command: Command) -> io::Result<Outcome> {
         match self {
             Self::Thread(running) => {
                 let (sender, outcome) = std::sync::mpsc::channel();
-                if let Some((errands, _)) = running {
-                    errands
+                if let Some((commands, _)) = running {
+                    commands
                         .send((command, Box::new(move |outcome| drop(sender.send(outcome)))))
                         .ok();
                 }
@@ -106,8 +106,8 @@ impl Drop for Host {
     fn drop(&mut self) {
         match self {
             Self::Thread(running) => {
-                if let Some((errands, thread)) = running.take() {
-                    drop(errands);
+                if let Some((commands, thread)) = running.take() {
+                    drop(commands);
                     thread.join().ok();
                 }
             }
@@ -127,8 +127,8 @@ pub fn serve_if_child() {
         return;
     };
     let serve = || {
-        let (host, card) = Host::thread(serde_json::from_str(&config)?)?;
-        write_line(&mut io::stdout(), &card)?;
+        let (host, endpoint) = Host::thread(serde_json::from_str(&config)?)?;
+        write_line(&mut io::stdout(), &endpoint)?;
         io::stdin().lines().try_for_each(|line| {
             write_line(&mut io::stdout(), &host.ask(serde_json::from_str(&line?)?)?)
         })

@@ -21,20 +21,20 @@ const BACKLOG: u32 = 4096;
 const LONGEST_WAIT: Duration = Duration::from_secs(86_400 * 365);
 
 /// A command, and what to do with its outcome.
-pub type Errand = (Command, Box<dyn FnOnce(Outcome) + Send>);
+pub type Queued = (Command, Box<dyn FnOnce(Outcome) + Send>);
 
 pub struct Shared {
     pub gateway: RefCell<Gateway>,
     /// Frees the replies that are held.
     pub released: Notify,
-    errands: mpsc::WeakUnboundedSender<Errand>,
+    commands: mpsc::WeakUnboundedSender<Queued>,
 }
 
 impl Shared {
     pub async fn ask(&self, command: Command) -> Outcome {
         let (sender, outcome) = oneshot::channel();
-        if let Some(errands) = self.errands.upgrade() {
-            errands
+        if let Some(commands) = self.commands.upgrade() {
+            commands
                 .send((command, Box::new(|outcome| drop(sender.send(outcome)))))
                 .ok();
         }
@@ -47,8 +47,8 @@ impl Shared {
 /// Serves on a thread of its own until the returned sender is dropped.
 pub fn start(
     gateway: Gateway,
-) -> io::Result<(SocketAddr, mpsc::UnboundedSender<Errand>, JoinHandle<()>)> {
-    let (sender, errands) = mpsc::unbounded_channel();
+) -> io::Result<(SocketAddr, mpsc::UnboundedSender<Queued>, JoinHandle<()>)> {
+    let (sender, commands) = mpsc::unbounded_channel();
     let (report, bound) = std::sync::mpsc::channel();
     let weak = sender.downgrade();
     let thread = thread::Builder::new()
@@ -70,15 +70,15 @@ pub fn start(
                     let shared = Shared {
                         gateway: RefCell::new(gateway),
                         released: Notify::new(),
-                        errands: weak,
+                        commands: weak,
                     };
                     let server = Server {
                         shared: Rc::new(shared),
                         address,
-                        door: Door::Open(listener),
+                        port: Port::Open(listener),
                         connections: JoinSet::new(),
                     };
-                    LocalSet::new().block_on(&runtime, server.run(errands));
+                    LocalSet::new().block_on(&runtime, server.run(commands));
                 }
             }
         })?;
@@ -91,13 +91,13 @@ fn bind(address: SocketAddr) -> io::Result<TcpSocket> {
     socket.bind(address).map(|()| socket)
 }
 
-enum Door {
+enum Port {
     Open(TcpListener),
     /// Bound but not listening, so that connections are refused and the port stays ours until this time.
-    Shut(Option<TcpSocket>, Instant),
+    Closed(Option<TcpSocket>, Instant),
 }
 
-impl Door {
+impl Port {
     async fn accept(&mut self) -> TcpStream {
         loop {
             match self {
@@ -106,7 +106,7 @@ impl Door {
                     // Out of descriptors, most likely: the connection waits in the backlog.
                     Err(_) => sleep(Duration::from_millis(5)).await,
                 },
-                Self::Shut(_, until) => {
+                Self::Closed(_, until) => {
                     wait_for(Some(*until)).await;
                     self.open();
                 }
@@ -115,20 +115,20 @@ impl Door {
     }
 
     fn open(&mut self) {
-        if let Self::Shut(socket, _) = self
+        if let Self::Closed(socket, _) = self
             && let Some(socket) = socket.take()
         {
             *self = Self::Open(socket.listen(BACKLOG).expect("the socket is bound"));
         }
     }
 
-    async fn shut(&mut self, address: SocketAddr, downtime: Duration) {
+    async fn close(&mut self, address: SocketAddr, downtime: Duration) {
         let until = Instant::now() + downtime.min(LONGEST_WAIT);
-        *self = Self::Shut(None, until);
+        *self = Self::Closed(None, until);
         // A process forked just now may hold a copy of the old listener for a moment.
         for _ in 0..1000 {
             match bind(address) {
-                Ok(socket) => return *self = Self::Shut(Some(socket), until),
+                Ok(socket) => return *self = Self::Closed(Some(socket), until),
                 Err(_) => sleep(Duration::from_millis(5)).await,
             }
         }
@@ -139,12 +139,12 @@ impl Door {
 struct Server {
     shared: Rc<Shared>,
     address: SocketAddr,
-    door: Door,
+    port: Port,
     connections: JoinSet<()>,
 }
 
 impl Server {
-    async fn run(mut self, mut errands: mpsc::UnboundedReceiver<Errand>) {
+    async fn run(mut self, mut commands: mpsc::UnboundedReceiver<Queued>) {
         let mut last_tick = Instant::now();
         loop {
             let next_tick = self
@@ -156,7 +156,7 @@ impl Server {
                 .map(|tick| last_tick + tick.min(LONGEST_WAIT));
             let grace_end = self.shared.gateway.borrow().hub.next_grace_end();
             tokio::select! {
-                stream = self.door.accept() => {
+                stream = self.port.accept() => {
                     self.shared.gateway.borrow_mut().ledger.totals.connections += 1;
                     self.connections.spawn_local(connection::serve(Rc::clone(&self.shared), stream));
                 }
@@ -167,9 +167,9 @@ impl Server {
                     last_tick = Instant::now();
                     self.shared.gateway.borrow_mut().tick();
                 }
-                () = wait_for(grace_end) => self.shared.gateway.borrow_mut().cancel_for_absentees(),
-                errand = errands.recv() => match errand {
-                    Some((command, report)) => report(self.obey(command).await),
+                () = wait_for(grace_end) => self.shared.gateway.borrow_mut().cancel_on_disconnect(),
+                queued = commands.recv() => match queued {
+                    Some((command, report)) => report(self.execute(command).await),
                     None => return self.connections.shutdown().await,
                 },
             }
@@ -177,19 +177,19 @@ impl Server {
     }
 
     /// Does the part of a command that concerns connections, and leaves the rest to the gateway.
-    async fn obey(&mut self, command: Command) -> Outcome {
+    async fn execute(&mut self, command: Command) -> Outcome {
         match command {
             Command::Release => self.shared.released.notify_waiters(),
             Command::Restart(downtime) => {
-                self.shared.gateway.borrow_mut().obey(command)?;
+                self.shared.gateway.borrow_mut().execute(command)?;
                 self.connections.shutdown().await;
                 if downtime.is_zero() {
-                    self.door.open();
+                    self.port.open();
                 } else {
-                    self.door.shut(self.address, downtime).await;
+                    self.port.close(self.address, downtime).await;
                 }
             }
-            _ => return self.shared.gateway.borrow_mut().obey(command),
+            _ => return self.shared.gateway.borrow_mut().execute(command),
         }
         Ok(Value::Null)
     }

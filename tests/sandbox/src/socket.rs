@@ -10,7 +10,7 @@ pub mod session;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::hub::{End, Hub, Ticket};
+pub use self::hub::{Admission, End, Hub};
 
 /// A channel of `/ws`, with its market if it has one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

@@ -37,11 +37,11 @@ fn upgrade(call: &mut Call, holder: Option<(Address, Tier)>) -> Handled {
     let key =
         key.ok_or_else(|| Reply::error(400, "InvalidUpgrade", "this route is a WebSocket"))?;
     let gateway = &mut *call.gateway;
-    let ticket = gateway
+    let admission = gateway
         .hub
         .admit(holder, &gateway.config.sockets, &mut gateway.rng);
-    call.ticket =
-        Some(ticket.ok_or_else(|| {
+    call.admission =
+        Some(admission.ok_or_else(|| {
             Reply::error(429, "ws_conn_limit_exceeded", "too many sockets are open")
         })?);
     let reply = Reply::new(101, "text/plain", "")

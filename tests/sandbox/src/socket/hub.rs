@@ -29,25 +29,33 @@ pub enum End {
     Close(u16),
 }
 
-/// The right to one socket.
-pub struct Ticket {
+/// What the task of an accepted socket needs: its id, and word of its end and of new frames.
+pub struct Admission {
     pub id: u64,
     pub ended: oneshot::Receiver<End>,
-    pub news: watch::Receiver<()>,
+    pub changes: watch::Receiver<()>,
 }
 
-/// An account's connections, subscriptions and frames per second; none if the tier is exempt.
-fn ceilings(tier: Tier, config: &SocketConfig) -> Option<(usize, usize, u32)> {
+/// What one account may have on `/ws`.
+#[derive(Clone, Copy)]
+struct Ceilings {
+    connections: usize,
+    subscriptions: usize,
+    frames_per_second: u32,
+}
+
+/// None if the tier is exempt.
+fn ceilings(tier: Tier, config: &SocketConfig) -> Option<Ceilings> {
     let (connections, subscriptions, frames) = match tier {
         Tier::Pro => (5, 50, 10),
         Tier::MarketMaker => (100, 1000, 50),
         Tier::Unlimited => return None,
     };
-    Some((
+    Some(Ceilings {
         connections,
-        config.subscriptions.unwrap_or(subscriptions),
-        config.frames_per_second.unwrap_or(frames),
-    ))
+        subscriptions: config.subscriptions.unwrap_or(subscriptions),
+        frames_per_second: config.frames_per_second.unwrap_or(frames),
+    })
 }
 
 /// The latest entries of a sequence that counts from 1.
@@ -137,9 +145,9 @@ pub struct Hub {
     pub(super) peers: BTreeMap<u64, Peer>,
     pub(super) logs: HashMap<LogKey, Log<Utf8Bytes>>,
     pub(super) broadcasts: Log<Broadcast>,
-    pub(super) news: watch::Sender<()>,
+    pub(super) changes: watch::Sender<()>,
     /// When the grace period ends for each account that has no socket left.
-    absentees: HashMap<Address, Instant>,
+    grace_ends: HashMap<Address, Instant>,
     admitted: u64,
 }
 
@@ -150,7 +158,7 @@ impl Hub {
         holder: Option<(Address, Tier)>,
         config: &SocketConfig,
         rng: &mut fastrand::Rng,
-    ) -> Option<Ticket> {
+    ) -> Option<Admission> {
         let ceilings = holder.and_then(|(_, tier)| ceilings(tier, config));
         let account = holder.map(|(account, _)| account);
         let own = self
@@ -159,19 +167,20 @@ impl Hub {
             .filter(|peer| peer.account == account)
             .count();
         if self.peers.len() >= config.connections_per_ip
-            || ceilings.is_some_and(|(limit, ..)| own >= limit)
+            || ceilings.is_some_and(|most| own >= most.connections)
         {
             self.totals.refused_connections += 1;
             return None;
         }
         let (end, ended) = oneshot::channel();
+        let frame_rate = ceilings.map(|most| most.frames_per_second);
         let peer = Peer {
             account,
-            subscription_limit: ceilings.map_or(usize::MAX, |(_, limit, _)| limit),
+            subscription_limit: ceilings.map_or(usize::MAX, |most| most.subscriptions),
             subscriptions: BTreeMap::new(),
             stream: None,
             outbox: Vec::new(),
-            frames: ceilings.map(|(.., rate)| TokenBucket::new(rate, rate.saturating_mul(2))),
+            frames: frame_rate.map(|rate| TokenBucket::new(rate, rate.saturating_mul(2))),
             flood: (Duration::ZERO, 0),
             events_until_cut: config
                 .cut_after_events
@@ -179,14 +188,16 @@ impl Hub {
                 .map_or(u64::MAX, |range| rng.u64(range)),
             end: Some(end),
         };
-        self.absentees.retain(|absent, _| Some(*absent) != account);
+        if let Some(account) = &account {
+            self.grace_ends.remove(account);
+        }
         self.totals.connections += 1;
         self.admitted += 1;
         self.peers.insert(self.admitted, peer);
-        Some(Ticket {
+        Some(Admission {
             id: self.admitted,
             ended,
-            news: self.news.subscribe(),
+            changes: self.changes.subscribe(),
         })
     }
 
@@ -199,16 +210,17 @@ impl Hub {
                 .all(|peer| peer.account != Some(account))
             && let Some(deadline) = grace.and_then(|grace| Instant::now().checked_add(grace))
         {
-            self.absentees.insert(account, deadline);
+            self.grace_ends.insert(account, deadline);
         }
     }
 
     pub fn next_grace_end(&self) -> Option<Instant> {
-        self.absentees.values().min().copied()
+        self.grace_ends.values().min().copied()
     }
 
-    pub fn take_absentees(&mut self, now: Instant) -> Vec<Address> {
-        self.absentees
+    /// The accounts whose grace period is over.
+    pub fn take_lapsed(&mut self, now: Instant) -> Vec<Address> {
+        self.grace_ends
             .extract_if(|_, deadline| *deadline <= now)
             .map(|(account, _)| account)
             .collect()
@@ -271,7 +283,7 @@ impl Hub {
                 self.totals.gaps += 1;
             }
         }
-        self.news.send_replace(());
+        self.changes.send_replace(());
     }
 
     /// Sends a text frame to every socket.
@@ -279,7 +291,7 @@ impl Hub {
         self.peers
             .values_mut()
             .for_each(|peer| peer.outbox.push(text.into()));
-        self.news.send_replace(());
+        self.changes.send_replace(());
     }
 
     /// The next frames of a socket, and whether it is to be cut once they are sent.

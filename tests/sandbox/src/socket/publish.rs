@@ -49,14 +49,14 @@ impl Hub {
                 r#"{{"op":"event","channel":"{channel}","market":{market},"seq":{seq},"payload":{payload}}}"#
             );
             log.push(frame.into(), depth);
-            self.news.send_replace(());
+            self.changes.send_replace(());
         }
     }
 
     fn broadcast(&mut self, depth: usize, broadcast: impl FnOnce() -> Broadcast) {
         if self.peers.values().any(|peer| peer.stream.is_some()) {
             self.broadcasts.push(broadcast(), depth);
-            self.news.send_replace(());
+            self.changes.send_replace(());
         }
     }
 }

@@ -11,7 +11,7 @@ use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Error, Message};
 
-use super::{End, Ticket};
+use super::{Admission, End};
 use crate::gateway::Gateway;
 
 const NEVER: Duration = Duration::from_secs(86_400 * 365);
@@ -20,12 +20,12 @@ const CLOSING: Duration = Duration::from_secs(5);
 
 type Socket<'a> = WebSocketStream<&'a mut TcpStream>;
 
-pub async fn run(gateway: &RefCell<Gateway>, stream: &mut TcpStream, ticket: Ticket) {
-    let Ticket {
+pub async fn run(gateway: &RefCell<Gateway>, stream: &mut TcpStream, admission: Admission) {
+    let Admission {
         id,
         mut ended,
-        news,
-    } = ticket;
+        changes,
+    } = admission;
     let lifetime = gateway.borrow().config.sockets.lifetime.unwrap_or(NEVER);
     let config = WebSocketConfig::default()
         .read_buffer_size(4096)
@@ -35,7 +35,7 @@ pub async fn run(gateway: &RefCell<Gateway>, stream: &mut TcpStream, ticket: Tic
         biased;
         end = &mut ended => end.unwrap_or(End::Cut),
         () = sleep(lifetime) => End::Cut,
-        result = converse(gateway, &mut socket, id, news) => match result {
+        result = relay_frames(gateway, &mut socket, id, changes) => match result {
             Ok(()) => End::Cut,
             Err(_) => return,
         },
@@ -61,11 +61,11 @@ pub async fn run(gateway: &RefCell<Gateway>, stream: &mut TcpStream, ticket: Tic
 }
 
 /// Returns when the socket has sent the last event before its cut; fails when the client has gone.
-async fn converse(
+async fn relay_frames(
     gateway: &RefCell<Gateway>,
     socket: &mut Socket<'_>,
     id: u64,
-    mut news: watch::Receiver<()>,
+    mut changes: watch::Receiver<()>,
 ) -> Result<(), Error> {
     let speaks_ws = gateway
         .borrow()
@@ -85,7 +85,7 @@ async fn converse(
     loop {
         let (frames, cut) = gateway.borrow_mut().hub.poll(id);
         if !frames.is_empty() {
-            news.mark_changed();
+            changes.mark_changed();
         }
         for frame in frames {
             socket.feed(Message::Text(frame)).await?;
@@ -95,7 +95,7 @@ async fn converse(
             return Ok(());
         }
         tokio::select! {
-            _ = news.changed() => {}
+            _ = changes.changed() => {}
             () = sleep_until(next_ping) => {
                 next_ping = Instant::now() + ping_every;
                 socket.send(Message::Ping(Default::default())).await?;
