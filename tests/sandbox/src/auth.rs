@@ -14,7 +14,7 @@ pub use self::eth::Address;
 pub use self::verify::{Access, Caller};
 use crate::Tier;
 use crate::clock::{DAY_MS, Now};
-use crate::ledger::keep_latest;
+use crate::log::keep_latest;
 
 /// An HMAC key that the sandbox accepts. It is worth nothing anywhere else.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -23,6 +23,9 @@ impl Now {
     }
 }
 
+/// A wait that outlasts any run, and can still be added to an `Instant`.
+pub const NEVER: Duration = Duration::from_secs(86_400 * 365);
+
 /// Milliseconds in a day.
 pub const DAY_MS: u64 = 86_400_000;
 

@@ -8,6 +8,7 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use crate::log::keep_latest;
 use crate::{Bucket, Fault};
 
 /// The credential that a request proved.
@@ -220,13 +221,5 @@ impl Ledger {
             None => {}
         }
         keep_latest(&mut self.arrivals, arrival, capacity);
-    }
-}
-
-/// Appends `item` and forgets the oldest items beyond `capacity`.
-pub(crate) fn keep_latest<T>(items: &mut VecDeque<T>, item: T, capacity: usize) {
-    items.push_back(item);
-    while items.len() > capacity {
-        items.pop_front();
     }
 }

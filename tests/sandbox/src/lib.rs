@@ -27,6 +27,7 @@ mod handle;
 mod handlers;
 mod host;
 mod ledger;
+mod log;
 mod meter;
 mod reply;
 mod routes;

@@ -13,12 +13,12 @@ use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::task::{JoinSet, LocalSet};
 use tokio::time::sleep;
 
+use crate::clock::NEVER;
 use crate::connection;
 use crate::control::{Command, Outcome};
 use crate::gateway::Gateway;
 
 const BACKLOG: u32 = 4096;
-const LONGEST_WAIT: Duration = Duration::from_secs(86_400 * 365);
 
 /// A command, and what to do with its outcome.
 pub type Queued = (Command, Box<dyn FnOnce(Outcome) + Send>);
@@ -123,7 +123,7 @@ impl Port {
     }
 
     async fn close(&mut self, address: SocketAddr, downtime: Duration) {
-        let until = Instant::now() + downtime.min(LONGEST_WAIT);
+        let until = Instant::now() + downtime.min(NEVER);
         *self = Self::Closed(None, until);
         // A process forked just now may hold a copy of the old listener for a moment.
         for _ in 0..1000 {
@@ -153,7 +153,7 @@ impl Server {
                 .borrow()
                 .config
                 .tick
-                .map(|tick| last_tick + tick.min(LONGEST_WAIT));
+                .map(|tick| last_tick + tick.min(NEVER));
             let grace_end = self.shared.gateway.borrow().hub.next_grace_end();
             tokio::select! {
                 stream = self.port.accept() => {

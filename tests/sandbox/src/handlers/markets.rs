@@ -141,7 +141,7 @@ pub fn risk(call: &mut Call) -> Handled {
     }))
 }
 
-fn fill_count(call: &Call) -> usize {
+fn fill_count(call: &Call) -> u64 {
     call.gateway
         .exchange
         .markets

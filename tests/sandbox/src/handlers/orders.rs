@@ -9,7 +9,7 @@ use super::Call;
 use crate::PlacedOrder;
 use crate::exchange::market::INITIAL_MARGIN;
 use crate::exchange::{Amount, Order, OrderRequest, Placement, Rejection, Trade};
-use crate::ledger::keep_latest;
+use crate::log::keep_latest;
 use crate::reply::{Handled, Reply, ok};
 
 #[derive(Serialize)]

@@ -1,6 +1,6 @@
 //! The open sockets, the logs that they read, and the ceilings on both.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use tokio_tungstenite::tungstenite::Utf8Bytes;
 
 use super::Topic;
 use crate::auth::Address;
-use crate::ledger::keep_latest;
+use crate::log::Log;
 use crate::meter::TokenBucket;
 use crate::{SocketConfig, SocketTotals, Tier};
 
@@ -56,37 +56,6 @@ fn ceilings(tier: Tier, config: &SocketConfig) -> Option<Ceilings> {
         subscriptions: config.subscriptions.unwrap_or(subscriptions),
         frames_per_second: config.frames_per_second.unwrap_or(frames),
     })
-}
-
-/// The latest entries of a sequence that counts from 1.
-pub(super) struct Log<T> {
-    pub seq: u64,
-    entries: VecDeque<T>,
-}
-
-impl<T> Default for Log<T> {
-    fn default() -> Self {
-        Self {
-            seq: 0,
-            entries: VecDeque::new(),
-        }
-    }
-}
-
-impl<T> Log<T> {
-    pub fn push(&mut self, entry: T, depth: usize) {
-        self.seq += 1;
-        keep_latest(&mut self.entries, entry, depth);
-    }
-
-    /// How many entries are gone: the lowest cursor that can still be served.
-    pub fn forgotten(&self) -> u64 {
-        self.seq - self.entries.len() as u64
-    }
-
-    fn after(&self, cursor: u64) -> impl Iterator<Item = &T> {
-        self.entries.range((cursor - self.forgotten()) as usize..)
-    }
 }
 
 /// A topic, and the account that it belongs to if it is not public.

@@ -12,9 +12,9 @@ use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig
 use tokio_tungstenite::tungstenite::{Error, Message};
 
 use super::{Admission, End};
+use crate::clock::NEVER;
 use crate::gateway::Gateway;
 
-const NEVER: Duration = Duration::from_secs(86_400 * 365);
 /// How long a client has to answer a close frame.
 const CLOSING: Duration = Duration::from_secs(5);
 
