@@ -314,3 +314,6 @@ impl Hub {
         (frames, budget == 0)
     }
 }
+
+#[cfg(test)]
+mod tests;

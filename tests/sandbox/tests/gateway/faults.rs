@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use nexusgen_sandbox::{Config, Delay, Fault, RandomFault, Sandbox};
 
-use crate::client::{Reply, order, request, unmetered, wait_until};
+use crate::client::{Reply, connect, order, request, unmetered, wait_until};
 
 fn start_order(sandbox: &Sandbox) -> io::Result<TcpStream> {
     request("POST /orders")
@@ -144,17 +144,8 @@ fn a_restart_resets_and_refuses_connections_but_keeps_orders() {
     );
 
     sandbox.restart(Duration::from_millis(10));
-    let retry = || {
-        start_order(&sandbox)
-            .inspect_err(|_| std::thread::sleep(Duration::from_millis(10)))
-            .ok()
-    };
-    let stream = std::iter::repeat_with(retry)
-        .take(3000)
-        .flatten()
-        .next()
-        .unwrap();
-    assert_eq!(Reply::read(stream).unwrap().status, 200);
+    wait_until(&sandbox, |_| connect(sandbox.url()).is_ok());
+    assert_eq!(describe(start_order(&sandbox).and_then(Reply::read)), "200");
 }
 
 #[test]

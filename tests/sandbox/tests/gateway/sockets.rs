@@ -1,5 +1,5 @@
 use std::io::ErrorKind;
-use std::net::TcpStream;
+use std::net::{Shutdown, TcpStream};
 use std::time::Duration;
 
 use nexusgen_sandbox::{Config, Fault, Sandbox, SocketConfig, Topic};
@@ -248,15 +248,11 @@ fn a_lost_frame_and_a_silent_socket_get_no_answer() {
     sandbox.silence_sockets();
     sandbox.publish(&Topic::account("fills"), json!({}));
     socket.0.send(Message::Ping(Default::default())).unwrap();
-    socket
-        .0
-        .get_ref()
-        .set_read_timeout(Some(Duration::from_millis(100)))
-        .unwrap();
-    assert!(
-        matches!(socket.0.read(), Err(Error::Io(error)) if error.kind() == ErrorKind::WouldBlock)
-    );
-    drop(socket);
+    let totals = sandbox.totals().sockets;
+    assert_eq!((totals.open, totals.cuts), (1, 0));
+    // The sandbox hangs up once it has read all that was sent, so any answer would come before the end.
+    socket.0.get_ref().shutdown(Shutdown::Write).unwrap();
+    assert_eq!(socket.try_next(), None);
     wait_until(&sandbox, |totals| totals.sockets.open == 0);
 }
 
@@ -320,11 +316,8 @@ fn orders_are_cancelled_once_the_last_socket_has_been_down_for_the_grace_period(
         json!({ "enabled": true, "active": true, "grace_secs": 1 })
     );
     sandbox.rest_orders(2);
-    let (first, second) = (Socket::ws(&sandbox), Socket::ws(&sandbox));
-    drop(first);
-    wait_until(&sandbox, |totals| totals.sockets.open == 1);
-    std::thread::sleep(Duration::from_millis(30));
+    let socket = Socket::ws(&sandbox);
     assert_eq!(sandbox.open_orders().len(), 2);
-    drop(second);
+    drop(socket);
     wait_until(&sandbox, |_| sandbox.open_orders().is_empty());
 }
