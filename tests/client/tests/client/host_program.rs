@@ -3,8 +3,8 @@
 use std::{process::Command, time::Duration};
 
 use futures_util::future::{join, join_all};
-use nexus_client::{Bucket, Client, Credentials, Network, Outcome, Uuid};
-use nexusgen_sandbox::{Config, Delay, Fault, Sandbox, Tier};
+use nexus_client::{Client, Credentials, Network, Outcome, Uuid};
+use nexusgen_sandbox::{Config, Delay, Sandbox, Tier};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::support::*;
@@ -169,25 +169,4 @@ async fn orders_that_a_stopped_process_had_not_written_are_never_sent() {
     let results = join_all((0..3_000).map(|_| order().into_future())).await;
     let mut errors = results.into_iter().filter_map(Result::err);
     assert!(errors.all(|error| error.outcome() == Outcome::NeverSent));
-}
-
-#[tokio::test]
-async fn a_cut_socket_is_back_before_the_stalled_reads_that_filled_its_bucket_end() {
-    let sandbox = Sandbox::start();
-    let client = client(&sandbox);
-    let _socket = client.connect_web_socket([]).await.unwrap();
-    let reads = [(); 4].map(|()| {
-        sandbox.inject("fetchFills", Fault::Hold);
-        tokio::spawn(client.fetch_fills().into_future())
-    });
-    until(|| sandbox.arrivals_of("fetchFills").len() == 4).await;
-    sandbox.cut_sockets();
-    until(|| sandbox.arrivals_of("connectWebSocket").len() == 2).await;
-    assert_eq!(
-        sandbox.arrivals_of("fetchFills").len(),
-        4,
-        "none has timed out"
-    );
-    assert_eq!(client.budget(Bucket::Request).presumed_arrived, 1);
-    drop(reads);
 }

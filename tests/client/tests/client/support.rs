@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use nexus_client::{Client, ClientBuilder, Credentials, Network, types::*};
-
 use nexusgen_sandbox::Sandbox;
 
 pub const BTC: &str = "BTC-USDX-PERP";
 pub const ETH: &str = "ETH-USDX-PERP";
+/// Only a test that would otherwise hang waits this long.
+pub const LONG: Duration = Duration::from_secs(60);
 
 pub fn anonymous(sandbox: &Sandbox) -> ClientBuilder<Client> {
     Client::builder(Network::Local).base_url(sandbox.url())
@@ -31,11 +32,7 @@ pub fn client(sandbox: &Sandbox) -> Client {
 
 /// A bid that rests: 4% below the sandbox's opening mark, and so inside the price band.
 pub fn bid(market: &str) -> OrderRequest {
-    let price = match market {
-        ETH => 2_880,
-        "SOL-USDX-PERP" => 144,
-        _ => 48_000,
-    };
+    let price = if market == ETH { 2_880 } else { 48_000 };
     OrderRequest::new(
         market,
         Side::Buy,
@@ -44,6 +41,10 @@ pub fn bid(market: &str) -> OrderRequest {
         TimeInForce::Gtc,
     )
     .price(Decimal::from(price))
+}
+
+pub fn market_order(side: Side, quantity: Decimal) -> OrderRequest {
+    OrderRequest::new(BTC, side, OrderType::Market, quantity, TimeInForce::Ioc)
 }
 
 /// Waits for something that is sure to happen, however slow the machine.

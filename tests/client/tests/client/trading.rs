@@ -10,8 +10,6 @@ use serde_json::json;
 
 use crate::support::*;
 
-const LONG: Duration = Duration::from_secs(60);
-
 fn number(text: &str) -> Decimal {
     text.parse().unwrap()
 }
@@ -45,8 +43,7 @@ async fn under_each_fault(test: impl AsyncFn(&Sandbox, &Client, Fault)) {
 #[tokio::test]
 async fn a_settled_order_is_placed_once_whether_it_rests_or_ends() {
     under_each_fault(async |sandbox, client, fault| {
-        let (one, ioc) = (Decimal::ONE, TimeInForce::Ioc);
-        let taker = OrderRequest::new(BTC, Side::Sell, OrderType::Market, one, ioc);
+        let taker = market_order(Side::Sell, Decimal::ONE);
         for (count, request, status) in [
             (1, bid(BTC), OrderStatus::Open),
             (2, taker, OrderStatus::Filled),
@@ -370,13 +367,7 @@ async fn a_market_refuses_exactly_the_orders_that_the_exchange_does() {
 async fn a_fill_compares_with_its_order_and_a_short_position_is_negative() {
     let sandbox = Sandbox::start();
     let client = client(&sandbox);
-    let sale = OrderRequest::new(
-        BTC,
-        Side::Sell,
-        OrderType::Market,
-        Decimal::TWO,
-        TimeInForce::Ioc,
-    );
+    let sale = market_order(Side::Sell, Decimal::TWO);
     let order = client.create_order(&sale).settled().await.unwrap();
     let fill = client.fetch_fills().await.unwrap().remove(0);
     assert_eq!(fill.order_id, order.id);
