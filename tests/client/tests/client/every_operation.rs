@@ -1,16 +1,16 @@
 //! Calls every generated operation, and compares what the sandbox charged with the constants.
 
-use nexus_client::{Bucket, Client, Credentials, Error, Network, Wallet, ops, types::*};
+use nexus_client::{Bucket, Client, Credentials, Error, Wallet, ops, types::*};
 use nexusgen_sandbox::{Config, Fault, Sandbox, Tier};
 use secp256k1::{Message, Secp256k1, SecretKey};
 use sha3::{Digest, Keccak256};
+
+use crate::support::{BTC, bid, builder};
 
 const _: () = assert!(ops::FetchFills::WEIGHT == 5);
 const _: () = assert!(matches!(ops::CancelOrder::BUCKET, Bucket::Cancel));
 const _: () = assert!(ops::CreateOrdersBatch::weight(39) == 1);
 const _: () = assert!(ops::CreateOrdersBatch::weight(40) == 2);
-
-const MARKET: &str = "BTC-USDX-PERP";
 
 /// These have no method: the `ws` feature opens them, under ceilings instead of a bucket.
 const SOCKETS: [&str; 2] = [
@@ -24,25 +24,12 @@ fn start() -> Result<(Sandbox, Client, Wallet), Error> {
         ..Config::default()
     });
     let wallet = Wallet::from_hex(&sandbox.wallet().private_key)?;
-    let client = Client::builder(Network::Local)
-        .base_url(sandbox.url())
-        .credentials(Credentials::hmac(&sandbox.key().id, &sandbox.key().secret)?)
+    let client = builder(&sandbox)
         .credentials(Credentials::bearer(sandbox.new_session())?)
         .credentials(Credentials::admin(sandbox.admin_secret())?)
         .credentials(Credentials::wallet(&wallet))
         .build()?;
     Ok((sandbox, client, wallet))
-}
-
-fn bid() -> OrderRequest {
-    OrderRequest::new(
-        MARKET,
-        Side::Buy,
-        OrderType::Limit,
-        Decimal::new(1, 3),
-        TimeInForce::Gtc,
-    )
-    .price(Decimal::from(48_000))
 }
 
 #[tokio::test]
@@ -79,7 +66,10 @@ async fn a_batch_is_charged_its_formula() -> Result<(), Error> {
     let sizes = [1, 39, 40, 79, 80];
     for size in sizes {
         assert_eq!(
-            client.create_orders_batch(&vec![bid(); size]).await?.len(),
+            client
+                .create_orders_batch(&vec![bid(BTC); size])
+                .await?
+                .len(),
             size
         );
     }
@@ -113,7 +103,7 @@ async fn an_order_is_read_in_either_spelling_of_its_status_and_client_id() -> Re
         ("rejected", OrderStatus::Rejected),
     ] {
         let orders = format!(
-            r#"[{{"id":"{}","symbol":"{MARKET}","side":"Buy","type":"Limit","timeInForce":"GTC","amount":"1",
+            r#"[{{"id":"{}","symbol":"{BTC}","side":"Buy","type":"Limit","timeInForce":"GTC","amount":"1",
                 "filled":"0","status":"{status}","client_order_id":"mine"}}]"#,
             Uuid::nil()
         );
@@ -131,17 +121,17 @@ async fn an_order_is_read_in_either_spelling_of_its_status_and_client_id() -> Re
 
 async fn trading(client: &Client, sandbox: &Sandbox) -> Result<(), Error> {
     client
-        .set_margin_mode(&SetMarginModeRequest::new(MARKET, "isolated"))
+        .set_margin_mode(&SetMarginModeRequest::new(BTC, "isolated"))
         .await?;
-    client.preview_order(&bid()).await?;
-    let placed = client.create_order(&bid()).await?.order;
-    client.fetch_order(placed.id, MARKET).await?;
+    client.preview_order(&bid(BTC)).await?;
+    let placed = client.create_order(&bid(BTC)).await?.order;
+    client.fetch_order(placed.id, BTC).await?;
     let amend = AmendOrderRequest::new().price(Decimal::from(48_001));
-    let amended = client.edit_order(placed.id, MARKET, &amend).await?;
-    client.cancel_order(amended.id, MARKET).await?;
-    client.create_orders_batch(&[bid(), bid()]).await?;
+    let amended = client.edit_order(placed.id, BTC, &amend).await?;
+    client.cancel_order(amended.id, BTC).await?;
+    client.create_orders_batch(&[bid(BTC), bid(BTC)]).await?;
     sandbox.fill(client.fetch_open_orders().await?[0].id, Decimal::new(1, 3));
-    client.cancel_all_orders().market_id(MARKET).await?;
+    client.cancel_all_orders().market_id(BTC).await?;
     client.fetch_order_history().await?;
     client.fetch_fills().limit(100).await?;
     Ok(())
@@ -166,12 +156,12 @@ async fn account(client: &Client, sandbox: &Sandbox) -> Result<(), Error> {
         .set_cancel_on_disconnect(&SetCancelOnDisconnectRequest::new(false))
         .await?;
     client
-        .set_leverage(&SetLeverageRequest::new(MARKET, 2))
+        .set_leverage(&SetLeverageRequest::new(BTC, 2))
         .await?;
     client.get_margin_mode().await?;
     client
         .adjust_margin(&AdjustMarginRequest::new(
-            MARKET,
+            BTC,
             Decimal::ONE,
             MarginDirection::Add,
         ))
@@ -218,16 +208,16 @@ async fn markets(client: &Client) -> Result<(), Error> {
     client.fetch_markets().await?;
     client.fetch_markets_summary().await?;
     client.fetch_tickers().await?;
-    client.fetch_ticker(MARKET).await?;
-    client.fetch_order_book(MARKET).await?;
-    client.fetch_trades(MARKET).await?;
-    client.fetch_ohlcv(MARKET).await?;
-    client.fetch_funding(MARKET).await?;
-    client.fetch_funding_samples(MARKET).await?;
-    client.fetch_market_status(MARKET).await?;
-    client.fetch_mark_price(MARKET).await?;
-    client.fetch_market_risk_params(MARKET).await?;
-    client.fetch_adl_events(MARKET).await?;
+    client.fetch_ticker(BTC).await?;
+    client.fetch_order_book(BTC).await?;
+    client.fetch_trades(BTC).await?;
+    client.fetch_ohlcv(BTC).await?;
+    client.fetch_funding(BTC).await?;
+    client.fetch_funding_samples(BTC).await?;
+    client.fetch_market_status(BTC).await?;
+    client.fetch_mark_price(BTC).await?;
+    client.fetch_market_risk_params(BTC).await?;
+    client.fetch_adl_events(BTC).await?;
     client.fetch_stats().await?;
     client.fetch_stats_history().await?;
     client.fetch_referral_stats().await?;

@@ -1,6 +1,6 @@
 //! What the client reports when things break, against what the sandbox's ledger shows.
 
-use std::{collections::HashMap, future::IntoFuture, time::Duration};
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use nexus_client::{Client, Error, ErrorKind, Outcome, types::*};
@@ -174,16 +174,9 @@ async fn a_401_from_a_skewed_clock_says_so() {
 }
 
 async fn place_many(client: &Client, ids: std::ops::Range<u32>) -> Vec<(String, Option<Outcome>)> {
-    let place = |id: String| async {
-        (
-            id.clone(),
-            outcome(
-                client
-                    .create_order(&bid(BTC).client_id(id))
-                    .into_future()
-                    .await,
-            ),
-        )
+    let place = async |id: String| {
+        let result = client.create_order(&bid(BTC).client_id(&id)).await;
+        (id, outcome(result))
     };
     join_all(ids.map(|id| place(id.to_string()))).await
 }
@@ -212,31 +205,11 @@ async fn under_random_faults_and_restarts_every_report_agrees_with_the_ledger() 
     // A stalled request is processed after the client has given up on it.
     tokio::time::sleep(Duration::from_millis(600)).await;
 
-    let count = |ids: Vec<String>| {
-        ids.into_iter().fold(HashMap::new(), |mut counts, id| {
-            *counts.entry(id).or_insert(0) += 1;
-            counts
-        })
-    };
-    let arrived = count(
-        sandbox
-            .arrivals()
-            .into_iter()
-            .flat_map(|arrival| arrival.client_ids)
-            .collect(),
-    );
-    let placed = count(
-        sandbox
-            .orders()
-            .into_iter()
-            .filter_map(|order| order.client_id)
-            .collect(),
-    );
+    let (arrivals, orders) = (sandbox.arrivals(), sandbox.orders());
     for (id, outcome) in &reports {
-        let ledger = (
-            *arrived.get(id).unwrap_or(&0),
-            *placed.get(id).unwrap_or(&0),
-        );
+        let arrived = arrivals.iter().filter(|it| it.client_ids.contains(id));
+        let placed = orders.iter().filter(|it| it.client_id.as_ref() == Some(id));
+        let ledger = (arrived.count(), placed.count());
         let agrees = match outcome {
             None => ledger == (1, 1),
             Some(Outcome::NeverSent) => ledger == (0, 0),

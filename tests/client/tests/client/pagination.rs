@@ -3,26 +3,24 @@
 use std::collections::HashSet;
 
 use futures_util::TryStreamExt;
-use nexus_client::{Client, Credentials, Error, Network, ops, types::*};
+use nexus_client::{Client, Error, ops, types::*};
 use nexusgen_sandbox::Sandbox;
 
+use crate::support::client;
+
 /// A Pro account with this many fills.
-fn with_fills(count: usize) -> Result<(Sandbox, Client), Error> {
+fn with_fills(count: usize) -> (Sandbox, Client) {
     let sandbox = Sandbox::start();
     for order in sandbox.rest_orders(count) {
         sandbox.fill(order, Decimal::ONE);
     }
-    let credentials = Credentials::hmac(&sandbox.key().id, &sandbox.key().secret)?;
-    let client = Client::builder(Network::Local)
-        .base_url(sandbox.url())
-        .credentials(credentials)
-        .build()?;
-    Ok((sandbox, client))
+    let client = client(&sandbox);
+    (sandbox, client)
 }
 
 #[tokio::test]
 async fn a_walk_gives_each_item_once_and_pays_for_each_page() -> Result<(), Error> {
-    let (sandbox, client) = with_fills(11)?;
+    let (sandbox, client) = with_fills(11);
     let fills: Vec<Fill> = client.fetch_fills().limit(2).items().try_collect().await?;
     assert_eq!(fills.len(), 11);
     assert_eq!(
@@ -46,7 +44,7 @@ async fn a_walk_gives_each_item_once_and_pays_for_each_page() -> Result<(), Erro
 
 #[tokio::test]
 async fn a_walk_that_is_left_early_pays_for_no_further_page() -> Result<(), Error> {
-    let (sandbox, client) = with_fills(5)?;
+    let (sandbox, client) = with_fills(5);
     let mut items = client.fetch_fills().limit(2).items();
     let first = [items.next().await.unwrap()?, items.next().await.unwrap()?];
     assert_eq!(sandbox.arrivals_of("fetchFills").len(), 1);

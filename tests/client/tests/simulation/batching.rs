@@ -1,11 +1,8 @@
 //! `auto_batch`: what leaves together, and what each caller is told.
 
 use futures_util::future::join_all;
-use nexus_client::{Client, Error, ErrorKind, Outcome, types::OrderResponse};
-use tokio::{
-    task::JoinHandle,
-    time::{Instant, sleep},
-};
+use nexus_client::{Client, ErrorKind, Outcome};
+use tokio::time::{Instant, sleep};
 
 use crate::{
     network::{Fault, World},
@@ -13,7 +10,6 @@ use crate::{
     support::*,
 };
 
-type Order = JoinHandle<Result<OrderResponse, Error>>;
 const ORDERS: &[Kind] = &[Kind::Order, Kind::Batch];
 
 /// A client on one agent key, with one order in flight, behind which all others must wait.
@@ -24,15 +20,7 @@ async fn busy() -> (World, Client) {
     (world, client)
 }
 
-async fn place_all(client: &Client, ids: impl IntoIterator<Item = impl ToString>) -> Vec<Order> {
-    let mut orders = Vec::new();
-    for id in ids {
-        orders.push(place(client, id).await);
-    }
-    orders
-}
-
-async fn outcomes(orders: Vec<Order>) -> Vec<Option<Outcome>> {
+async fn outcomes(orders: Vec<Placing>) -> Vec<Option<Outcome>> {
     let results = join_all(orders).await.into_iter().map(Result::unwrap);
     results
         .map(|it| it.err().map(|error| error.outcome()))

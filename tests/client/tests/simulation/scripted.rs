@@ -86,10 +86,7 @@ async fn a_call_takes_its_place_in_line_when_first_polled() {
     let world = World::new(PRO, 0);
     let client = warm(builder(&world, 0)).await;
     let kill_switch = client.cancel_all_orders().into_future();
-    let mut orders = Vec::new();
-    for id in 0..60 {
-        orders.push(place(&client, id).await);
-    }
+    let orders = place_all(&client, 0..60).await;
     kill_switch.await.unwrap();
     join_all(orders).await;
     assert_eq!((world.placed().len(), world.resting().len()), (20, 0));
@@ -108,10 +105,7 @@ async fn a_cancel_takes_one_round_trip_on_one_key_behind_queued_and_stalled_orde
         stall
             .into_iter()
             .for_each(|stall| world.inject(Kind::Order, stall));
-        let mut orders = Vec::new();
-        for id in 0..20 {
-            orders.push(place(&client, id).await);
-        }
+        let orders = place_all(&client, 0..20).await;
         sleep(ms(2)).await;
         let start = Instant::now();
         client.cancel_order(resting, BTC).await.unwrap();
@@ -185,10 +179,7 @@ async fn no_order_is_written_late_after_a_freeze_a_sleep_or_a_slow_connection() 
         let client = warm(builder(&world, 0).max_wait(ms(2_000))).await;
         let connects_in = if delay == "connect" { 3_000 } else { 10 };
         (0..40).for_each(|_| world.inject(Kind::Order, Fault::SlowConnect(ms(connects_in))));
-        let mut orders = Vec::new();
-        for id in 0..40 {
-            orders.push(place(&client, id).await);
-        }
+        let orders = place_all(&client, 0..40).await;
         match delay {
             "freeze" => advance(ms(15_000)).await,
             "sleep" => suspend(ms(15_000)),

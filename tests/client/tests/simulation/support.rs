@@ -48,14 +48,24 @@ pub fn bid(market: &str, client_id: impl ToString) -> OrderRequest {
     order.price(one).client_id(client_id.to_string())
 }
 
+pub type Placing = JoinHandle<Result<OrderResponse, Error>>;
+
 /// Starts an order, which has its place in line when this returns.
-pub async fn place(
-    client: &Client,
-    client_id: impl ToString,
-) -> JoinHandle<Result<OrderResponse, Error>> {
+pub async fn place(client: &Client, client_id: impl ToString) -> Placing {
     let order = tokio::spawn(client.create_order(&bid(BTC, client_id)).into_future());
     tokio::task::yield_now().await;
     order
+}
+
+pub async fn place_all(
+    client: &Client,
+    ids: impl IntoIterator<Item = impl ToString>,
+) -> Vec<Placing> {
+    let mut orders = Vec::new();
+    for id in ids {
+        orders.push(place(client, id).await);
+    }
+    orders
 }
 
 impl World {
