@@ -1,4 +1,4 @@
-//! Pacing over real sockets. The limiter's own tests cover its timing in virtual time.
+//! Pacing over real sockets. Its timing is tested in virtual time, by the limiter and in `simulation`.
 
 use std::{collections::BTreeSet, future::IntoFuture, time::Duration};
 
@@ -105,27 +105,6 @@ async fn a_promotion_and_a_demotion_are_learnt_from_headers() {
 }
 
 #[tokio::test]
-async fn a_cancel_does_not_wait_for_the_first_status_and_orders_outlast_its_failure() {
-    let sandbox = Sandbox::start();
-    let client = client(&sandbox);
-    sandbox.inject("fetchRateLimitStatus", Fault::Hold);
-    client
-        .cancel_order(sandbox.rest_orders(1)[0], BTC)
-        .no_wait()
-        .await
-        .unwrap();
-
-    let sandbox = Sandbox::with(Config {
-        tier: Tier::MarketMaker,
-        ..Config::default()
-    });
-    let client = crate::support::client(&sandbox);
-    sandbox.inject("fetchRateLimitStatus", Fault::BadGatewayBefore);
-    client.fetch_open_orders().await.unwrap();
-    assert_eq!(limits(&client)[1..], [20, 20]);
-}
-
-#[tokio::test]
 async fn a_429_is_retried_signed_afresh_and_pauses_only_its_bucket() {
     let sandbox = Sandbox::start();
     let client = anonymous(&sandbox)
@@ -149,10 +128,7 @@ async fn a_429_is_retried_signed_afresh_and_pauses_only_its_bucket() {
         .0
         .unwrap();
     let attempts = sandbox.arrivals_of("createOrder");
-    assert!(
-        attempts[1].at - attempts[0].at >= Duration::from_secs(1)
-            && attempts[1].nonce > attempts[0].nonce
-    );
+    assert!(attempts[1].nonce > attempts[0].nonce);
     assert_eq!(sandbox.orders().len(), 1);
 }
 
@@ -401,15 +377,11 @@ async fn a_cancel_all_goes_before_the_cancels_that_wait() {
 async fn an_order_is_not_sent_late_after_its_thread_was_blocked() {
     let sandbox = Sandbox::start();
     let client = client(&sandbox);
-    let mut order = client
-        .create_order(&bid(BTC))
-        .max_wait(Duration::from_millis(20))
-        .into_future();
-    assert!(
-        (&mut order).now_or_never().is_none(),
-        "it waits for the first status"
-    );
-    std::thread::sleep(Duration::from_millis(100));
+    // Less than any timeout, which would stop the order too.
+    let wait = Duration::from_secs(2);
+    let mut order = client.create_order(&bid(BTC)).max_wait(wait).into_future();
+    assert!((&mut order).now_or_never().is_none(), "it is connecting");
+    skip(wait).await;
     assert_eq!(order.await.unwrap_err().outcome(), Outcome::NeverSent);
     assert!(sandbox.orders().is_empty());
 }

@@ -24,7 +24,6 @@ async fn a_write_that_may_have_arrived_is_never_resent() {
         (Fault::NotHttp, unknown, 1),
         (Fault::Restart(Duration::ZERO), unknown, 1),
         (Fault::Oversized(200_000), unknown, 1),
-        (Fault::Hold, unknown, 1),
         (Fault::reply(408, &[], ""), unknown, 0),
         (
             Fault::reply(409, &[], r#"{"code":"DuplicateClientId"}"#),
@@ -37,12 +36,7 @@ async fn a_write_that_may_have_arrived_is_never_resent() {
     ];
     join_all(faults.map(|(fault, want, placed)| async move {
         let sandbox = Sandbox::start();
-        let timeout = Duration::from_secs(if fault == Fault::Hold { 2 } else { 30 });
-        let client = builder(&sandbox)
-            .max_reply_bytes(100_000)
-            .http(move |http| http.timeout(timeout))
-            .build()
-            .unwrap();
+        let client = builder(&sandbox).max_reply_bytes(100_000).build().unwrap();
         sandbox.inject("createOrder", fault.clone());
         assert_eq!(
             outcome(client.create_order(&bid(BTC)).await),
@@ -58,6 +52,20 @@ async fn a_write_that_may_have_arrived_is_never_resent() {
         assert_eq!((sent, sandbox.orders().len()), (1, placed), "{fault:?}");
     }))
     .await;
+}
+
+#[tokio::test]
+async fn a_write_that_times_out_is_never_resent() {
+    let sandbox = Sandbox::start();
+    // Its wait outlasts its timeout, so there would be time to send it again.
+    let client = builder(&sandbox).max_wait(10 * LONG);
+    let client = client.http(|http| http.timeout(LONG)).build().unwrap();
+    sandbox.inject("createOrder", Fault::Hold);
+    let order = tokio::spawn(client.create_order(&bid(BTC)).into_future());
+    until(|| sandbox.orders().len() == 1).await;
+    skip(LONG).await;
+    assert_eq!(outcome(order.await.unwrap()), Some(Outcome::Unknown));
+    assert_eq!(sandbox.arrivals_of("createOrder").len(), 1);
 }
 
 #[tokio::test]
@@ -103,7 +111,7 @@ async fn an_order_that_finds_no_server_is_never_sent() {
     sandbox.restart(Duration::from_secs(600));
     let error = client
         .create_order(&bid(BTC))
-        .max_wait(Duration::from_millis(400))
+        .max_wait(LONG)
         .await
         .unwrap_err();
     assert_eq!(
@@ -192,6 +200,7 @@ async fn under_random_faults_and_restarts_every_report_agrees_with_the_ledger() 
     let sandbox = Sandbox::with(config);
     let client = builder(&sandbox)
         .max_in_flight(20)
+        .max_wait(LONG)
         .http(|http| http.timeout(Duration::from_millis(400)))
         .build()
         .unwrap();
@@ -202,8 +211,15 @@ async fn under_random_faults_and_restarts_every_report_agrees_with_the_ledger() 
         }
     };
     let (reports, ()) = tokio::join!(place_many(&client, 0..500), restarts);
-    // A stalled request is processed after the client has given up on it.
-    tokio::time::sleep(Duration::from_millis(600)).await;
+    // A stalled request is processed after the client has given up on it, but before one that stalls later and longer.
+    sandbox.inject(
+        "fetchStatus",
+        Fault::StallBefore(Duration::from_millis(510)),
+    );
+    crate::support::client(&sandbox)
+        .fetch_status()
+        .await
+        .unwrap();
 
     let (arrivals, orders) = (sandbox.arrivals(), sandbox.orders());
     for (id, outcome) in &reports {

@@ -45,14 +45,6 @@ fn access(sandbox: &Sandbox) -> Vec<&str> {
     vec![sandbox.url(), &sandbox.key().id, &sandbox.key().secret]
 }
 
-fn market_maker(one_way_ms: u32) -> Sandbox {
-    Sandbox::with(Config {
-        tier: Tier::MarketMaker,
-        delay: Delay::millis(one_way_ms, one_way_ms),
-        ..Config::default()
-    })
-}
-
 #[test]
 fn one_client_works_from_runtimes_that_idle_and_that_end() {
     let sandbox = Sandbox::start();
@@ -108,7 +100,11 @@ fn building_a_client_installs_no_tls_provider() {
 #[tokio::test]
 async fn cancels_find_connections_within_a_low_limit_on_open_files() {
     let Some((client, resting)) = as_child() else {
-        let sandbox = market_maker(150);
+        let sandbox = Sandbox::with(Config {
+            tier: Tier::MarketMaker,
+            delay: Delay::millis(150, 150),
+            ..Config::default()
+        });
         let resting = Vec::from_iter(sandbox.rest_orders(50).iter().map(Uuid::to_string));
         let words = [
             access(&sandbox),
@@ -138,7 +134,11 @@ async fn cancels_find_connections_within_a_low_limit_on_open_files() {
 #[tokio::test]
 async fn orders_that_a_stopped_process_had_not_written_are_never_sent() {
     let Some((client, _)) = as_child() else {
-        let sandbox = market_maker(0);
+        // Too few a second for the orders all to be sent before the signal comes.
+        let sandbox = Sandbox::with(Config {
+            rate: Some(500),
+            ..Config::default()
+        });
         let test = "orders_that_a_stopped_process_had_not_written_are_never_sent";
         let bot = child(test, ":", &access(&sandbox)).spawn().unwrap();
         let signal = |name| {

@@ -4,10 +4,9 @@ use std::{future::IntoFuture, time::Duration};
 
 use futures_util::{StreamExt, future::join_all, stream};
 use nexus_client::{
-    AgentGrant, Client, Credentials, ErrorKind, Outcome, SigningKey, TradingActions, Wallet,
-    types::*,
+    AgentGrant, Client, Credentials, Outcome, SigningKey, TradingActions, Wallet, types::*,
 };
-use nexusgen_sandbox::{Config, Credential, Delay, Fault, Sandbox, Tier};
+use nexusgen_sandbox::{Config, Credential, Delay, Sandbox, Tier};
 
 use crate::support::*;
 
@@ -192,59 +191,6 @@ async fn a_client_built_again_after_a_burst_is_not_rejected() {
         }
     }
     assert_eq!(sandbox.totals().nonce_rejections, 0);
-}
-
-#[tokio::test]
-async fn a_cancel_goes_before_every_order_that_waits_for_the_key() {
-    for keys in [1, 2] {
-        let sandbox = Sandbox::start();
-        let client = with_agents(&sandbox, keys);
-        sandbox.inject("createOrder", Fault::Hold);
-        let orders = Vec::from_iter(
-            (0..20).map(|_| tokio::spawn(client.create_order(&bid(BTC)).into_future())),
-        );
-        until(|| sandbox.orders().len() == 1).await;
-        let cancel = tokio::spawn(
-            client
-                .cancel_order(sandbox.open_orders()[0], BTC)
-                .into_future(),
-        );
-        cancel.await.unwrap().unwrap();
-        sandbox.release();
-        join_all(orders).await;
-        let writes = sandbox
-            .arrivals()
-            .into_iter()
-            .filter(|arrival| arrival.operation != "fetchRateLimitStatus");
-        assert_eq!(
-            writes
-                .map(|arrival| arrival.operation)
-                .position(|operation| operation == "cancelOrder"),
-            Some(1)
-        );
-    }
-}
-
-#[tokio::test]
-async fn a_dropped_write_frees_its_key() {
-    let sandbox = Sandbox::start();
-    let client = with_agents(&sandbox, 1);
-    sandbox.inject("createOrder", Fault::Hold);
-    let stalled = tokio::spawn(client.create_order(&bid(BTC)).into_future());
-    until(|| sandbox.orders().len() == 1).await;
-    assert_eq!(
-        client
-            .create_order(&bid(BTC))
-            .no_wait()
-            .await
-            .unwrap_err()
-            .kind(),
-        ErrorKind::WaitExceeded
-    );
-    client.fetch_open_orders().no_wait().await.unwrap();
-    stalled.abort();
-    assert!(stalled.await.is_err());
-    client.cancel_all_orders().no_wait().await.unwrap();
 }
 
 #[tokio::test]

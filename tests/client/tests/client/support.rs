@@ -57,3 +57,10 @@ pub async fn until(happened: impl Fn() -> bool) {
     }
     panic!("it did not happen in 30 s");
 }
+
+/// Moves this runtime's clock on at once, as if its thread had been blocked. The sandbox's clock stays.
+pub async fn skip(time: Duration) {
+    tokio::time::pause();
+    tokio::time::advance(time).await;
+    tokio::time::resume();
+}

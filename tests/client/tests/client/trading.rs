@@ -15,6 +15,8 @@ fn number(text: &str) -> Decimal {
 }
 
 /// Runs `test` for every fault that leaves a call unanswered or oddly answered, each on a sandbox of its own.
+///
+/// On a busy machine the client may time out on any call, so a call that is not retried needs [`place`].
 async fn under_each_fault(test: impl AsyncFn(&Sandbox, &Client, Fault)) {
     let stall = Duration::from_millis(1_500);
     let faults = [
@@ -33,11 +35,20 @@ async fn under_each_fault(test: impl AsyncFn(&Sandbox, &Client, Fault)) {
         Fault::reply(503, &[], "no healthy upstream"),
     ];
     join_all(faults.map(async |fault| {
+        let timeout = match fault {
+            Fault::StallBefore(_) | Fault::StallAfter(_) | Fault::Hold => Duration::from_secs(1),
+            _ => LONG,
+        };
         let sandbox = Sandbox::start();
-        let impatient = builder(&sandbox).http(|http| http.timeout(Duration::from_secs(1)));
-        test(&sandbox, &impatient.build().unwrap(), fault).await;
+        let client = builder(&sandbox).http(move |http| http.timeout(timeout));
+        test(&sandbox, &client.build().unwrap(), fault).await;
     }))
     .await;
+}
+
+/// Places an order from another client, which has the usual timeout.
+async fn place(sandbox: &Sandbox, order: &OrderRequest) -> Order {
+    client(sandbox).create_order(order).await.unwrap().order
 }
 
 #[tokio::test]
@@ -70,7 +81,7 @@ async fn a_settled_amend_gives_the_one_replacement() {
     under_each_fault(async |sandbox, client, fault| {
         let mut resting = Vec::new();
         for request in [bid(BTC), bid(BTC).client_id("mine")] {
-            let mut order = client.create_order(&request).await.unwrap().order;
+            let mut order = place(sandbox, &request).await;
             // The second amend goes back to a price that an ended order of the chain has too.
             for price in [48_001 + resting.len(), 48_000] {
                 sandbox.inject("editOrder", fault.clone());
@@ -177,7 +188,7 @@ async fn a_refusal_or_a_redirect_is_passed_on_by_every_helper() {
 async fn cancelling_until_empty_leaves_nothing() {
     under_each_fault(async |sandbox, client, fault| {
         sandbox.rest_orders(3);
-        let other = client.create_order(&bid(ETH)).await.unwrap().order.id;
+        let other = place(sandbox, &bid(ETH)).await.id;
         sandbox.inject("cancelAllOrders", fault.clone());
         sandbox.inject("fetchOpenOrders", fault.clone());
         client.cancel_until_empty().market_id(BTC).await.unwrap();

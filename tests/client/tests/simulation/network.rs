@@ -49,6 +49,8 @@ pub enum Fault {
     ResetAfter,
     /// This status from the edge, and the request is not processed.
     Edge(u16),
+    /// A 429 of the order bucket that asks for this many seconds.
+    RetryAfter(u64),
     /// A batch's reply loses its last entry.
     ShortReply,
 }
@@ -174,6 +176,11 @@ impl World {
                 status,
                 headers: Vec::new(),
                 body: json!("from the edge"),
+            },
+            Some(Fault::RetryAfter(seconds)) => Answer {
+                status: 429,
+                headers: vec![("retry-after", seconds.to_string())],
+                body: json!({"code": "RATE_LIMIT_EXCEEDED", "bucket": "order"}),
             },
             _ => self.state().server.answer(&request),
         };

@@ -93,14 +93,15 @@ async fn a_call_takes_its_place_in_line_when_first_polled() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_cancel_takes_one_round_trip_on_one_key_behind_queued_and_stalled_orders() {
-    for stall in [
+async fn a_cancel_takes_one_round_trip_on_agent_keys_behind_queued_and_stalled_orders() {
+    let stalls = [
         None,
         Some(Fault::StallBefore(ms(3_000))),
         Some(Fault::StallAfter(ms(3_000))),
-    ] {
+    ];
+    for (keys, stall) in stalls.into_iter().flat_map(|it| [(1, it), (2, it)]) {
         let world = World::new(PRO, 0);
-        let client = warm(builder(&world, 1)).await;
+        let client = warm(builder(&world, keys)).await;
         let resting = world.state().server.rest("old", BTC).id;
         stall
             .into_iter()
@@ -109,7 +110,12 @@ async fn a_cancel_takes_one_round_trip_on_one_key_behind_queued_and_stalled_orde
         sleep(ms(2)).await;
         let start = Instant::now();
         client.cancel_order(resting, BTC).await.unwrap();
-        assert_eq!(start.elapsed(), ms(50), "{stall:?}");
+        assert_eq!(start.elapsed(), ms(50), "{keys} keys, {stall:?}");
+        assert_eq!(
+            world.written(&[Kind::Order, Kind::Cancel])[..2],
+            [1, 0],
+            "it is the second write"
+        );
         assert!(
             join_all(orders)
                 .await
@@ -118,6 +124,31 @@ async fn a_cancel_takes_one_round_trip_on_one_key_behind_queued_and_stalled_orde
         );
         assert_eq!(world.resting().len(), 20, "each is placed once");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stalled_order_keeps_its_key_from_orders_but_not_from_a_read_or_a_cancel() {
+    let world = World::new(PRO, 0);
+    let client = warm(builder(&world, 1)).await;
+    world.inject(Kind::Order, Fault::StallAfter(ms(5_000)));
+    let stalled = place(&client, "stalled").await;
+    let error = client.create_order(&bid(BTC, "next")).no_wait().await;
+    assert_eq!(error.unwrap_err().kind(), ErrorKind::WaitExceeded);
+    client.fetch_open_orders().no_wait().await.unwrap();
+    stalled.abort();
+    assert!(stalled.await.is_err());
+    client.cancel_all_orders().no_wait().await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_order_is_sent_again_when_the_pause_that_its_429_asks_for_is_over() {
+    let world = World::new(PRO, 0);
+    let client = warm(builder(&world, 0)).await;
+    world.inject(Kind::Order, Fault::RetryAfter(3));
+    let start = Instant::now();
+    client.create_order(&bid(BTC, "again")).await.unwrap();
+    assert_eq!(start.elapsed(), ms(50 + 3_000 + 50));
+    assert_eq!(world.placed(), ["again"]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -202,6 +233,26 @@ async fn a_new_clients_first_order_takes_one_round_trip() {
     let client = builder(&world, 0).build().unwrap();
     client.create_order(&bid(BTC, "first")).await.unwrap();
     assert_eq!(start.elapsed(), ms(50));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cancel_does_not_wait_for_the_first_status() {
+    let (world, start) = (World::new(PRO, 0), Instant::now());
+    let client = builder(&world, 0).build().unwrap();
+    world.inject(Kind::Status, Fault::StallAfter(ms(5_000)));
+    let resting = world.state().server.rest("old", BTC).id;
+    client.cancel_order(resting, BTC).no_wait().await.unwrap();
+    assert_eq!(start.elapsed(), ms(50));
+}
+
+#[tokio::test(start_paused = true)]
+async fn calls_go_on_at_pro_figures_if_the_first_status_fails() {
+    let world = World::new(MARKET_MAKER, 0);
+    let client = builder(&world, 0).build().unwrap();
+    world.inject(Kind::Status, Fault::Edge(502));
+    client.fetch_open_orders().await.unwrap();
+    let limits = [Bucket::Order, Bucket::Cancel].map(|bucket| client.budget(bucket).limit);
+    assert_eq!(limits, [Some(PRO); 2]);
 }
 
 #[tokio::test(start_paused = true)]
