@@ -8,5 +8,6 @@ mod host_program;
 mod pagination;
 mod signing;
 mod sockets;
+mod subaccounts;
 mod support;
 mod trading;

@@ -22,9 +22,6 @@ use tokio::{
 
 use crate::server::{Answer, Kind, Server, Written};
 
-/// The client's bound on a whole request.
-const TIMEOUT: Duration = Duration::from_secs(10);
-
 thread_local! {
     /// When this thread's world began, and how long its machine has slept since.
     static WALL: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) };
@@ -68,6 +65,8 @@ pub struct State {
     pub server: Server,
     pub rng: Rng,
     pub one_way_ms: (u64, u64),
+    /// The client's bound on a whole request.
+    pub timeout: Duration,
     /// The chances of a stall of 2 to 8 s, and of any other fault.
     pub stalls: f64,
     pub faults: f64,
@@ -90,6 +89,7 @@ impl World {
             server: Server::new(rate),
             rng: Rng::with_seed(seed),
             one_way_ms: (25, 25),
+            timeout: Duration::from_secs(10),
             stalls: 0.0,
             faults: 0.0,
             script: VecDeque::new(),
@@ -198,7 +198,7 @@ impl World {
 
 impl Transport for World {
     fn send(&self, http: reqwest::Request, _: Pool) -> BoxFuture<Result<reqwest::Response, Error>> {
-        let exchange = timeout(TIMEOUT, self.clone().exchange(http));
+        let exchange = timeout(self.state().timeout, self.clone().exchange(http));
         Box::pin(async { exchange.await.map_err(|_| lost())? })
     }
 

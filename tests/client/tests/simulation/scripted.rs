@@ -62,6 +62,30 @@ async fn a_cancel_all_says_so_if_an_order_whose_caller_left_is_never_answered() 
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_cancel_all_waits_30_seconds_in_all_for_orders_whose_calls_never_end() {
+    let world = World::new(PRO, 0);
+    let client = warm(builder(&world, 0)).await;
+    // As when the orders' runtime is no longer driven, so that they do not even time out.
+    world.state().timeout = ms(3_600_000);
+    for id in ["stuck-1", "stuck-2"] {
+        world.inject(Kind::Order, Fault::StallBefore(ms(600_000)));
+        place(&client, id).await.abort();
+    }
+    let start = Instant::now();
+    let error = client.cancel_all_orders().await.unwrap_err();
+    assert_eq!(start.elapsed(), ms(50 + 30_000));
+    assert_eq!(
+        (error.kind(), error.outcome()),
+        (ErrorKind::OrderMayRest, Outcome::Unknown)
+    );
+    let said = error.to_string();
+    assert!(
+        said.contains("stuck-1") && said.contains("stuck-2"),
+        "{said}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_cancel_all_waits_for_no_order_that_it_can_account_for() {
     // Its reply lists the order, or its nonce rules the order out.
     for (agents, fault) in [
