@@ -1,17 +1,18 @@
-//! A server that meters by fixed windows, and checks keys, signatures and their age.
+//! A server that meters by fixed windows, and checks keys, signatures and their age, on tokio's clock.
 
 use std::{
     collections::HashMap,
-    io,
-    sync::{Arc, Mutex},
-    time::{Duration, Instant, UNIX_EPOCH},
+    sync::{Arc, LazyLock, Mutex},
+    time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
+use binance::{Error, reqwest};
 use hmac::{Hmac, KeyInit, Mac};
-use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
-    net::{TcpListener, TcpStream},
+use nexusgen_runtime::{
+    BoxFuture,
+    send::{Clock, Pool, Transport},
 };
+use tokio::time::{Instant, sleep};
 
 const BUDGET: u32 = 6_000;
 const MAX_AGE_MILLIS: u128 = 5_000;
@@ -24,48 +25,46 @@ pub struct Ledger {
     windows: HashMap<(u128, u128), u32>,
 }
 
-pub async fn start() -> io::Result<(String, Arc<Mutex<Ledger>>)> {
-    let listener = TcpListener::bind("127.0.0.1:0").await?;
-    let (url, ledger) = (
-        format!("http://{}", listener.local_addr()?),
-        Arc::<Mutex<Ledger>>::default(),
-    );
-    let shared = ledger.clone();
-    tokio::spawn(async move {
-        while let Ok((stream, _)) = listener.accept().await {
-            tokio::spawn(serve(stream, shared.clone()));
-        }
-    });
-    Ok((url, ledger))
+#[derive(Clone, Default)]
+pub struct Mock(pub Arc<Mutex<Ledger>>);
+
+fn wall_clock() -> SystemTime {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    UNIX_EPOCH + Duration::from_secs(1_800_000_000) + START.elapsed()
 }
 
-async fn serve(stream: TcpStream, ledger: Arc<Mutex<Ledger>>) -> io::Result<()> {
-    let mut stream = BufReader::new(stream);
-    loop {
-        let mut head = String::new();
-        while !head.ends_with("\r\n\r\n") {
-            if stream.read_line(&mut head).await? == 0 {
-                return Ok(());
-            }
-        }
-        tokio::time::sleep(Duration::from_millis(20)).await;
-        let status = ledger.lock().unwrap().judge(&head);
-        let body = r#"{"lastUpdateId":1,"bids":[],"asks":[]}"#;
-        let reply = format!(
-            "HTTP/1.1 {status} \r\ncontent-length: {}\r\n\r\n{body}",
-            body.len()
-        );
-        stream.write_all(reply.as_bytes()).await?;
+impl Transport for Mock {
+    fn send(
+        &self,
+        request: reqwest::Request,
+        _: Pool,
+    ) -> BoxFuture<Result<reqwest::Response, Error>> {
+        let ledger = self.0.clone();
+        Box::pin(async move {
+            sleep(Duration::from_millis(20)).await;
+            let reply = http::Response::builder().status(ledger.lock().unwrap().judge(&request));
+            Ok(reply
+                .body(r#"{"lastUpdateId":1,"bids":[],"asks":[]}"#)
+                .unwrap()
+                .into())
+        })
+    }
+
+    fn clock(&self) -> Clock {
+        wall_clock
     }
 }
 
 impl Ledger {
-    fn judge(&mut self, head: &str) -> u16 {
-        let now = UNIX_EPOCH.elapsed().unwrap().as_millis();
-        let target = head.split(' ').nth(1).unwrap();
-        let (path, query) = target.split_once('?').unwrap_or((target, ""));
-        let is_signed = head.contains(&format!("x-mbx-apikey: {}\r\n", crate::KEY))
-            && is_fresh(query, now) == Some(true);
+    fn judge(&mut self, request: &reqwest::Request) -> u16 {
+        let now = wall_clock().duration_since(UNIX_EPOCH).unwrap().as_millis();
+        let (path, query) = (
+            request.url().path(),
+            request.url().query().unwrap_or_default(),
+        );
+        let key = request.headers().get("x-mbx-apikey");
+        let is_signed =
+            key.is_some_and(|key| key == crate::KEY) && is_fresh(query, now) == Some(true);
         let (weight, is_allowed) = match path {
             "/api/v3/account" => (20, is_signed),
             "/api/v3/order" => (4, is_signed),

@@ -1,12 +1,12 @@
-//! Paces and signs calls of Binance's spot API for two minutes, against a loopback mock.
+//! Paces and signs calls of Binance's spot API against a mock, for two minutes of virtual time.
 
 mod mock;
 
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
 use binance::{BoxError, Bucket, Client, Credentials, Polling, Signing, ops::GetApiV3Account};
 use hmac::{Hmac, KeyInit, Mac};
-use tokio::task::JoinSet;
+use tokio::{task::JoinSet, time::Instant};
 
 const KEY: &str = "example-key";
 const SECRET: &str = "example-secret";
@@ -30,10 +30,11 @@ async fn sign(mut request: Signing) -> Result<Signing, BoxError> {
     Ok(request)
 }
 
-#[tokio::main(flavor = "current_thread")]
+#[tokio::main(flavor = "current_thread", start_paused = true)]
 async fn main() -> Result<(), BoxError> {
-    let (url, ledger) = mock::start().await?;
-    let client = Client::builder(url)
+    let mock = mock::Mock::default();
+    let client = Client::builder("http://127.0.0.1")
+        .transport(mock.clone())
         .credentials(Credentials::api_key("ApiKeyAuth", KEY)?)
         .signer(sign)
         .build()?;
@@ -62,7 +63,7 @@ async fn main() -> Result<(), BoxError> {
     tasks.join_all().await.into_iter().try_for_each(|it| it)?;
 
     // The last burst has only begun its minute, so it is left out.
-    let ledger = ledger.lock().unwrap();
+    let ledger = mock.0.lock().unwrap();
     let last_burst = start.elapsed() - Duration::from_secs(30);
     let earlier = ledger
         .served
