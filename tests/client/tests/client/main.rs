@@ -6,6 +6,7 @@ mod faults;
 mod guards;
 mod host_program;
 mod pagination;
+mod shared_budget;
 mod signing;
 mod sockets;
 mod subaccounts;
