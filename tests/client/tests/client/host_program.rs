@@ -133,8 +133,9 @@ async fn cancels_find_connections_within_a_low_limit_on_open_files() {
 #[cfg(unix)]
 #[tokio::test]
 async fn orders_that_a_stopped_process_had_not_written_are_never_sent() {
+    /// More than the bucket lets through within their `max_wait`, so that some are left whenever the signal comes.
+    const ORDERS: u64 = 1_600;
     let Some((client, _)) = as_child() else {
-        // Too few a second for the orders all to be sent before the signal comes.
         let sandbox = Sandbox::with(Config {
             rate: Some(500),
             ..Config::default()
@@ -156,7 +157,7 @@ async fn orders_that_a_stopped_process_had_not_written_are_never_sent() {
         passes(bot);
         let after = sandbox.totals().order.accepted;
         return assert!(
-            before < 3_000 && after - before <= 1,
+            before < ORDERS && after - before <= 1,
             "{before}, then {after}"
         );
     };
@@ -166,7 +167,14 @@ async fn orders_that_a_stopped_process_had_not_written_are_never_sent() {
             .create_order(&bid(BTC))
             .max_wait(Duration::from_secs(2))
     };
-    let results = join_all((0..3_000).map(|_| order().into_future())).await;
-    let mut errors = results.into_iter().filter_map(Result::err);
-    assert!(errors.all(|error| error.outcome() == Outcome::NeverSent));
+    // On a busy machine, making the orders may use up all their time.
+    for _ in 0..10 {
+        let results = join_all((0..ORDERS).map(|_| order().into_future())).await;
+        let mut errors = results.iter().filter_map(|result| result.as_ref().err());
+        assert!(errors.all(|error| error.outcome() == Outcome::NeverSent));
+        if results.iter().any(Result::is_ok) {
+            return;
+        }
+    }
+    panic!("no order was placed");
 }
