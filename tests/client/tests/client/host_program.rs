@@ -32,6 +32,16 @@ fn passes(child: std::process::Child) {
     assert!(said.contains("ok. 1 passed"), "{said}");
 }
 
+/// Has `test` pass in a process of its own, unless this is that process.
+#[track_caller]
+fn ran_alone(test: &str) -> bool {
+    let is_parent = std::env::var(CHILD).is_err();
+    if is_parent {
+        passes(child(test, ":", &[]).spawn().unwrap());
+    }
+    is_parent
+}
+
 /// In a child, a client for the URL and key that it was given, and the words after those.
 fn as_child() -> Option<(Client, Vec<String>)> {
     let mut words = Vec::from_iter(std::env::var(CHILD).ok()?.split(' ').map(str::to_owned));
@@ -67,6 +77,10 @@ fn one_client_works_from_runtimes_that_idle_and_that_end() {
 
 #[test]
 fn an_order_is_placed_after_the_gateway_restarted_while_its_runtime_idled() {
+    // A process that another test forks holds the sandbox's connections for a moment, which delays their reset.
+    if ran_alone("an_order_is_placed_after_the_gateway_restarted_while_its_runtime_idled") {
+        return;
+    }
     let (sandbox, runtime) = (Sandbox::start(), runtime());
     let client = client(&sandbox);
     for _ in 0..10 {
@@ -80,12 +94,8 @@ fn an_order_is_placed_after_the_gateway_restarted_while_its_runtime_idled() {
 
 #[test]
 fn building_a_client_installs_no_tls_provider() {
-    if std::env::var(CHILD).is_err() {
-        return passes(
-            child("building_a_client_installs_no_tls_provider", ":", &[])
-                .spawn()
-                .unwrap(),
-        );
+    if ran_alone("building_a_client_installs_no_tls_provider") {
+        return;
     }
     for url in ["https://127.0.0.1:1", "http://127.0.0.1:1"] {
         Client::builder(Network::Local)
