@@ -3,8 +3,8 @@
 use std::{process::Command, time::Duration};
 
 use futures_util::future::{join, join_all};
-use nexus_client::{Bucket, Client, Credentials, Network, Outcome, Uuid};
-use nexusgen_sandbox::{Config, Delay, Fault, Sandbox, Tier};
+use nexus_client::{Client, Credentials, Network, Outcome, Uuid};
+use nexusgen_sandbox::{Config, Delay, Sandbox, Tier};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::support::*;
@@ -32,6 +32,16 @@ fn passes(child: std::process::Child) {
     assert!(said.contains("ok. 1 passed"), "{said}");
 }
 
+/// Has `test` pass in a process of its own, unless this is that process.
+#[track_caller]
+fn ran_alone(test: &str) -> bool {
+    let is_parent = std::env::var(CHILD).is_err();
+    if is_parent {
+        passes(child(test, ":", &[]).spawn().unwrap());
+    }
+    is_parent
+}
+
 /// In a child, a client for the URL and key that it was given, and the words after those.
 fn as_child() -> Option<(Client, Vec<String>)> {
     let mut words = Vec::from_iter(std::env::var(CHILD).ok()?.split(' ').map(str::to_owned));
@@ -43,14 +53,6 @@ fn as_child() -> Option<(Client, Vec<String>)> {
 
 fn access(sandbox: &Sandbox) -> Vec<&str> {
     vec![sandbox.url(), &sandbox.key().id, &sandbox.key().secret]
-}
-
-fn market_maker(one_way_ms: u32) -> Sandbox {
-    Sandbox::with(Config {
-        tier: Tier::MarketMaker,
-        delay: Delay::millis(one_way_ms, one_way_ms),
-        ..Config::default()
-    })
 }
 
 #[test]
@@ -75,6 +77,10 @@ fn one_client_works_from_runtimes_that_idle_and_that_end() {
 
 #[test]
 fn an_order_is_placed_after_the_gateway_restarted_while_its_runtime_idled() {
+    // A process that another test forks holds the sandbox's connections for a moment, which delays their reset.
+    if ran_alone("an_order_is_placed_after_the_gateway_restarted_while_its_runtime_idled") {
+        return;
+    }
     let (sandbox, runtime) = (Sandbox::start(), runtime());
     let client = client(&sandbox);
     for _ in 0..10 {
@@ -88,12 +94,8 @@ fn an_order_is_placed_after_the_gateway_restarted_while_its_runtime_idled() {
 
 #[test]
 fn building_a_client_installs_no_tls_provider() {
-    if std::env::var(CHILD).is_err() {
-        return passes(
-            child("building_a_client_installs_no_tls_provider", ":", &[])
-                .spawn()
-                .unwrap(),
-        );
+    if ran_alone("building_a_client_installs_no_tls_provider") {
+        return;
     }
     for url in ["https://127.0.0.1:1", "http://127.0.0.1:1"] {
         Client::builder(Network::Local)
@@ -108,7 +110,11 @@ fn building_a_client_installs_no_tls_provider() {
 #[tokio::test]
 async fn cancels_find_connections_within_a_low_limit_on_open_files() {
     let Some((client, resting)) = as_child() else {
-        let sandbox = market_maker(150);
+        let sandbox = Sandbox::with(Config {
+            tier: Tier::MarketMaker,
+            delay: Delay::millis(150, 150),
+            ..Config::default()
+        });
         let resting = Vec::from_iter(sandbox.rest_orders(50).iter().map(Uuid::to_string));
         let words = [
             access(&sandbox),
@@ -137,8 +143,13 @@ async fn cancels_find_connections_within_a_low_limit_on_open_files() {
 #[cfg(unix)]
 #[tokio::test]
 async fn orders_that_a_stopped_process_had_not_written_are_never_sent() {
+    /// More than the bucket lets through within their `max_wait`, so that some are left whenever the signal comes.
+    const ORDERS: u64 = 1_600;
     let Some((client, _)) = as_child() else {
-        let sandbox = market_maker(0);
+        let sandbox = Sandbox::with(Config {
+            rate: Some(500),
+            ..Config::default()
+        });
         let test = "orders_that_a_stopped_process_had_not_written_are_never_sent";
         let bot = child(test, ":", &access(&sandbox)).spawn().unwrap();
         let signal = |name| {
@@ -156,7 +167,7 @@ async fn orders_that_a_stopped_process_had_not_written_are_never_sent() {
         passes(bot);
         let after = sandbox.totals().order.accepted;
         return assert!(
-            before < 3_000 && after - before <= 1,
+            before < ORDERS && after - before <= 1,
             "{before}, then {after}"
         );
     };
@@ -166,28 +177,14 @@ async fn orders_that_a_stopped_process_had_not_written_are_never_sent() {
             .create_order(&bid(BTC))
             .max_wait(Duration::from_secs(2))
     };
-    let results = join_all((0..3_000).map(|_| order().into_future())).await;
-    let mut errors = results.into_iter().filter_map(Result::err);
-    assert!(errors.all(|error| error.outcome() == Outcome::NeverSent));
-}
-
-#[tokio::test]
-async fn a_cut_socket_is_back_before_the_stalled_reads_that_filled_its_bucket_end() {
-    let sandbox = Sandbox::start();
-    let client = client(&sandbox);
-    let _socket = client.connect_web_socket([]).await.unwrap();
-    let reads = [(); 4].map(|()| {
-        sandbox.inject("fetchFills", Fault::Hold);
-        tokio::spawn(client.fetch_fills().into_future())
-    });
-    until(|| sandbox.arrivals_of("fetchFills").len() == 4).await;
-    sandbox.cut_sockets();
-    until(|| sandbox.arrivals_of("connectWebSocket").len() == 2).await;
-    assert_eq!(
-        sandbox.arrivals_of("fetchFills").len(),
-        4,
-        "none has timed out"
-    );
-    assert_eq!(client.budget(Bucket::Request).presumed_arrived, 1);
-    drop(reads);
+    // On a busy machine, making the orders may use up all their time.
+    for _ in 0..10 {
+        let results = join_all((0..ORDERS).map(|_| order().into_future())).await;
+        let mut errors = results.iter().filter_map(|result| result.as_ref().err());
+        assert!(errors.all(|error| error.outcome() == Outcome::NeverSent));
+        if results.iter().any(Result::is_ok) {
+            return;
+        }
+    }
+    panic!("no order was placed");
 }

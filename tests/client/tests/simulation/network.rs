@@ -22,9 +22,6 @@ use tokio::{
 
 use crate::server::{Answer, Kind, Server, Written};
 
-/// The client's bound on a whole request.
-const TIMEOUT: Duration = Duration::from_secs(10);
-
 thread_local! {
     /// When this thread's world began, and how long its machine has slept since.
     static WALL: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) };
@@ -49,6 +46,8 @@ pub enum Fault {
     ResetAfter,
     /// This status from the edge, and the request is not processed.
     Edge(u16),
+    /// A 429 of the order bucket that asks for this many seconds.
+    RetryAfter(u64),
     /// A batch's reply loses its last entry.
     ShortReply,
 }
@@ -66,6 +65,8 @@ pub struct State {
     pub server: Server,
     pub rng: Rng,
     pub one_way_ms: (u64, u64),
+    /// The client's bound on a whole request.
+    pub timeout: Duration,
     /// The chances of a stall of 2 to 8 s, and of any other fault.
     pub stalls: f64,
     pub faults: f64,
@@ -88,6 +89,7 @@ impl World {
             server: Server::new(rate),
             rng: Rng::with_seed(seed),
             one_way_ms: (25, 25),
+            timeout: Duration::from_secs(10),
             stalls: 0.0,
             faults: 0.0,
             script: VecDeque::new(),
@@ -175,6 +177,11 @@ impl World {
                 headers: Vec::new(),
                 body: json!("from the edge"),
             },
+            Some(Fault::RetryAfter(seconds)) => Answer {
+                status: 429,
+                headers: vec![("retry-after", seconds.to_string())],
+                body: json!({"code": "RATE_LIMIT_EXCEEDED", "bucket": "order"}),
+            },
             _ => self.state().server.answer(&request),
         };
         if let (Some(Fault::ShortReply), Kind::Batch, Value::Array(entries)) =
@@ -191,7 +198,7 @@ impl World {
 
 impl Transport for World {
     fn send(&self, http: reqwest::Request, _: Pool) -> BoxFuture<Result<reqwest::Response, Error>> {
-        let exchange = timeout(TIMEOUT, self.clone().exchange(http));
+        let exchange = timeout(self.state().timeout, self.clone().exchange(http));
         Box::pin(async { exchange.await.map_err(|_| lost())? })
     }
 

@@ -1,6 +1,6 @@
 //! The open sockets, the logs that they read, and the ceilings on both.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use tokio_tungstenite::tungstenite::Utf8Bytes;
 
 use super::Topic;
 use crate::auth::Address;
-use crate::ledger::keep_latest;
+use crate::log::Log;
 use crate::meter::TokenBucket;
 use crate::{SocketConfig, SocketTotals, Tier};
 
@@ -29,56 +29,33 @@ pub enum End {
     Close(u16),
 }
 
-/// The right to one socket.
-pub struct Ticket {
+/// What the task of an accepted socket needs: its id, and word of its end and of new frames.
+pub struct Admission {
     pub id: u64,
     pub ended: oneshot::Receiver<End>,
-    pub news: watch::Receiver<()>,
+    pub changes: watch::Receiver<()>,
 }
 
-/// An account's connections, subscriptions and frames per second; none if the tier is exempt.
-fn ceilings(tier: Tier, config: &SocketConfig) -> Option<(usize, usize, u32)> {
+/// What one account may have on `/ws`.
+#[derive(Clone, Copy)]
+struct Ceilings {
+    connections: usize,
+    subscriptions: usize,
+    frames_per_second: u32,
+}
+
+/// None if the tier is exempt.
+fn ceilings(tier: Tier, config: &SocketConfig) -> Option<Ceilings> {
     let (connections, subscriptions, frames) = match tier {
         Tier::Pro => (5, 50, 10),
         Tier::MarketMaker => (100, 1000, 50),
         Tier::Unlimited => return None,
     };
-    Some((
+    Some(Ceilings {
         connections,
-        config.subscriptions.unwrap_or(subscriptions),
-        config.frames_per_second.unwrap_or(frames),
-    ))
-}
-
-/// The latest entries of a sequence that counts from 1.
-pub(super) struct Log<T> {
-    pub seq: u64,
-    entries: VecDeque<T>,
-}
-
-impl<T> Default for Log<T> {
-    fn default() -> Self {
-        Self {
-            seq: 0,
-            entries: VecDeque::new(),
-        }
-    }
-}
-
-impl<T> Log<T> {
-    pub fn push(&mut self, entry: T, depth: usize) {
-        self.seq += 1;
-        keep_latest(&mut self.entries, entry, depth);
-    }
-
-    /// How many entries are gone: the lowest cursor that can still be served.
-    pub fn forgotten(&self) -> u64 {
-        self.seq - self.entries.len() as u64
-    }
-
-    fn after(&self, cursor: u64) -> impl Iterator<Item = &T> {
-        self.entries.range((cursor - self.forgotten()) as usize..)
-    }
+        subscriptions: config.subscriptions.unwrap_or(subscriptions),
+        frames_per_second: config.frames_per_second.unwrap_or(frames),
+    })
 }
 
 /// A topic, and the account that it belongs to if it is not public.
@@ -137,9 +114,9 @@ pub struct Hub {
     pub(super) peers: BTreeMap<u64, Peer>,
     pub(super) logs: HashMap<LogKey, Log<Utf8Bytes>>,
     pub(super) broadcasts: Log<Broadcast>,
-    pub(super) news: watch::Sender<()>,
+    pub(super) changes: watch::Sender<()>,
     /// When the grace period ends for each account that has no socket left.
-    absentees: HashMap<Address, Instant>,
+    grace_ends: HashMap<Address, Instant>,
     admitted: u64,
 }
 
@@ -150,7 +127,7 @@ impl Hub {
         holder: Option<(Address, Tier)>,
         config: &SocketConfig,
         rng: &mut fastrand::Rng,
-    ) -> Option<Ticket> {
+    ) -> Option<Admission> {
         let ceilings = holder.and_then(|(_, tier)| ceilings(tier, config));
         let account = holder.map(|(account, _)| account);
         let own = self
@@ -159,19 +136,20 @@ impl Hub {
             .filter(|peer| peer.account == account)
             .count();
         if self.peers.len() >= config.connections_per_ip
-            || ceilings.is_some_and(|(limit, ..)| own >= limit)
+            || ceilings.is_some_and(|most| own >= most.connections)
         {
             self.totals.refused_connections += 1;
             return None;
         }
         let (end, ended) = oneshot::channel();
+        let frame_rate = ceilings.map(|most| most.frames_per_second);
         let peer = Peer {
             account,
-            subscription_limit: ceilings.map_or(usize::MAX, |(_, limit, _)| limit),
+            subscription_limit: ceilings.map_or(usize::MAX, |most| most.subscriptions),
             subscriptions: BTreeMap::new(),
             stream: None,
             outbox: Vec::new(),
-            frames: ceilings.map(|(.., rate)| TokenBucket::new(rate, rate.saturating_mul(2))),
+            frames: frame_rate.map(|rate| TokenBucket::new(rate, rate.saturating_mul(2))),
             flood: (Duration::ZERO, 0),
             events_until_cut: config
                 .cut_after_events
@@ -179,14 +157,16 @@ impl Hub {
                 .map_or(u64::MAX, |range| rng.u64(range)),
             end: Some(end),
         };
-        self.absentees.retain(|absent, _| Some(*absent) != account);
+        if let Some(account) = &account {
+            self.grace_ends.remove(account);
+        }
         self.totals.connections += 1;
         self.admitted += 1;
         self.peers.insert(self.admitted, peer);
-        Some(Ticket {
+        Some(Admission {
             id: self.admitted,
             ended,
-            news: self.news.subscribe(),
+            changes: self.changes.subscribe(),
         })
     }
 
@@ -199,16 +179,17 @@ impl Hub {
                 .all(|peer| peer.account != Some(account))
             && let Some(deadline) = grace.and_then(|grace| Instant::now().checked_add(grace))
         {
-            self.absentees.insert(account, deadline);
+            self.grace_ends.insert(account, deadline);
         }
     }
 
     pub fn next_grace_end(&self) -> Option<Instant> {
-        self.absentees.values().min().copied()
+        self.grace_ends.values().min().copied()
     }
 
-    pub fn take_absentees(&mut self, now: Instant) -> Vec<Address> {
-        self.absentees
+    /// The accounts whose grace period is over.
+    pub fn take_lapsed(&mut self, now: Instant) -> Vec<Address> {
+        self.grace_ends
             .extract_if(|_, deadline| *deadline <= now)
             .map(|(account, _)| account)
             .collect()
@@ -271,7 +252,7 @@ impl Hub {
                 self.totals.gaps += 1;
             }
         }
-        self.news.send_replace(());
+        self.changes.send_replace(());
     }
 
     /// Sends a text frame to every socket.
@@ -279,7 +260,7 @@ impl Hub {
         self.peers
             .values_mut()
             .for_each(|peer| peer.outbox.push(text.into()));
-        self.news.send_replace(());
+        self.changes.send_replace(());
     }
 
     /// The next frames of a socket, and whether it is to be cut once they are sent.
@@ -333,3 +314,6 @@ impl Hub {
         (frames, budget == 0)
     }
 }
+
+#[cfg(test)]
+mod tests;
