@@ -198,7 +198,9 @@ impl Task {
             match message {
                 Ok(Some(message)) => self.receive(message),
                 Ok(None) if self.report.is_empty() => return,
-                Ok(None) | Err(()) => self.exchange(&keys).await,
+                // One last try. A process that is cut off always has something to report.
+                Ok(None) => return self.exchange(&keys).await,
+                Err(()) => self.exchange(&keys).await,
             }
         }
     }
@@ -373,5 +375,47 @@ impl Task {
             }
             waiter.let_go(now, now);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{io::ErrorKind, net::TcpListener};
+
+    use futures_util::FutureExt;
+    use tokio::time::timeout;
+
+    use super::*;
+    use crate::server::Server;
+
+    const HOUR: Duration = Duration::from_secs(3_600);
+
+    /// A bucket whose Redis never answers.
+    fn unanswered() -> (TcpListener, Bucket, impl Future<Output = ()>) {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let url = format!("redis://{}", listener.local_addr().unwrap());
+        let server = Server::parse(&url, || unreachable!()).unwrap();
+        let (bucket, task) = Bucket::new(Arc::new(Link::new(server, "bots").unwrap()), "order");
+        (listener, bucket, task)
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn an_unused_bucket_contacts_nobody() {
+        let (listener, bucket, task) = unanswered();
+        timeout(HOUR, task).await.unwrap_err();
+        assert_eq!(bucket.state(), FleetState::Joining);
+        assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_task_ends_with_its_bucket_though_redis_is_gone() {
+        let (_listener, bucket, task) = unanswered();
+        let mut task = pin!(task);
+        bucket.pause(FULL_BUCKET);
+        timeout(FULL_BUCKET * 2, &mut task).await.unwrap_err();
+        assert_eq!(bucket.state(), FleetState::CutOff);
+        drop(bucket);
+        assert_eq!(task.now_or_never(), Some(()));
     }
 }

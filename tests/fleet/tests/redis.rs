@@ -129,7 +129,6 @@ fn building_needs_no_runtime_and_contacts_nobody() {
     listener.set_nonblocking(true).unwrap();
     let url = format!("redis://{}", listener.local_addr().unwrap());
     let client = member(&Sandbox::start(), &url, "unused");
-    std::thread::sleep(Duration::from_millis(300));
     assert_eq!(fleet(&client).state, FleetState::Joining);
     let error = listener.accept().unwrap_err();
     assert_eq!(error.kind(), io::ErrorKind::WouldBlock);
