@@ -3,6 +3,7 @@
 use crate::Error;
 
 /// `bytes` in lower-case hex, after `0x` if `N` has room for that.
+#[inline]
 pub(crate) fn encode<const N: usize>(bytes: &[u8]) -> [u8; N] {
     let mut text = [b'0'; N];
     text[1] = b'x';

@@ -1,9 +1,10 @@
 //! Nexus API keys.
 
-use std::fmt;
+use std::{fmt, hint::black_box};
 
-use bitcoin_hashes::{Hash, HashEngine, HmacEngine, sha256};
+use hmac::{Hmac, KeyInit, Mac};
 use http::{HeaderName, HeaderValue};
+use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
 use crate::{
@@ -17,8 +18,8 @@ const API_KEY: HeaderName = HeaderName::from_static("x-api-key");
 /// An API key. Its secret is wiped when it is dropped.
 pub struct HmacKey {
     id: HeaderValue,
-    /// Boxed, so that moves leave no copies to wipe.
-    key: Box<HmacEngine<sha256::HashEngine>>,
+    /// With the secret already hashed in. Boxed, so that moves leave no copies to wipe.
+    key: Box<Hmac<Sha256>>,
 }
 
 impl HmacKey {
@@ -35,14 +36,14 @@ impl HmacKey {
         hex::decode("an API secret", secret_hex, &mut *secret)?;
         Ok(Self {
             id,
-            key: Box::new(HmacEngine::new(&*secret)),
+            key: Box::new(Hmac::new_from_slice(&*secret).expect("HMAC takes a key of any length")),
         })
     }
 
     /// Tells keys apart without naming them: the start of the hash of the key's id. The secret plays no part in it.
     pub fn fingerprint(&self) -> u64 {
-        let hash = sha256::Hash::hash(self.id.as_bytes());
-        u64::from_be_bytes(std::array::from_fn(|index| hash.as_byte_array()[index]))
+        let hash = Sha256::digest(self.id.as_bytes());
+        u64::from_be_bytes(std::array::from_fn(|index| hash[index]))
     }
 
     /// The headers that authenticate `request`.
@@ -54,10 +55,10 @@ impl HmacKey {
         let mut timestamp = itoa::Buffer::new();
         let timestamp = timestamp.format(timestamp_ms);
         let mut mac = (*self.key).clone();
-        mac.input(timestamp.as_bytes());
-        mac.input(b"\n");
-        request.canonical(|part| mac.input(part));
-        let signature = hex::encode::<64>(mac.finalize().as_byte_array());
+        mac.update(timestamp.as_bytes());
+        mac.update(b"\n");
+        request.canonical(|part| mac.update(part));
+        let signature = hex::encode::<64>(mac.finalize().as_bytes());
         [
             (API_KEY, self.id.clone()),
             (TIMESTAMP, header::digits(timestamp)),
@@ -68,7 +69,9 @@ impl HmacKey {
 
 impl Drop for HmacKey {
     fn drop(&mut self) {
-        self.key.non_secure_erase();
+        // The library's own wiping would also run on the copies that each signature makes.
+        *self.key = Hmac::new(&Default::default());
+        black_box(&self.key);
     }
 }
 

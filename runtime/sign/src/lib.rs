@@ -28,7 +28,7 @@
 //! What a secp256k1 key signs is given as a digest, so the key may be a `PrivateKey` in memory or live in a KMS, whose
 //! answer `Signature::from_external` completes.
 //!
-//! Nothing here reads a clock or does I/O. There is no cryptography of its own: it hashes with `bitcoin_hashes` and
+//! Nothing here reads a clock or does I/O. There is no cryptography of its own: it hashes with `sha2`, `hmac` and
 //! `sha3`, and signs with libsecp256k1.
 
 #![forbid(unsafe_code)]

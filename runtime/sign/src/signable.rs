@@ -1,6 +1,6 @@
 //! What a signature covers.
 
-use bitcoin_hashes::sha256;
+use sha2::{Digest, Sha256};
 
 use crate::hex;
 
@@ -30,7 +30,6 @@ impl<M: AsRef<str>> Signable<'_, M> {
             sink(field.as_bytes());
             sink(b"\n");
         }
-        let body = sha256::Hash::hash(self.body);
-        sink(&hex::encode::<64>(body.as_byte_array()));
+        sink(&hex::encode::<64>(&Sha256::digest(self.body)));
     }
 }
