@@ -3,10 +3,13 @@
 //! `rust_decimal`'s own serde support reads numbers through `f64`, and any crate in a build can
 //! change what it writes by turning on a feature.
 
+use std::borrow::Cow;
+
 use rust_decimal::Decimal;
-use serde::de::Error as _;
+use serde::de::{DeserializeSeed, Error as _};
 use serde::ser::Error as _;
 use serde::{Deserializer, Serialize, Serializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::codec::{Codec, Form};
@@ -29,25 +32,19 @@ impl<const QUOTED: bool> Codec<Decimal> for Form<Decimals<QUOTED>> {
         Self::read_or_blank(deserializer)?.ok_or_else(|| D::Error::custom(NOT_DECIMAL))
     }
 
+    // A decimal that is returned through memory is written in four parts and read in one, which stalls the processor.
+    #[inline(always)]
     fn read_or_blank<'de, D: Deserializer<'de>>(
         deserializer: D,
     ) -> Result<Option<Decimal>, D::Error> {
-        let json = raw::read_digits(deserializer)?;
-        let is_string = json.starts_with('"');
-        if is_string != QUOTED {
+        let json = read_digits(deserializer)?;
+        if json.starts_with('"') != QUOTED {
             fit::note(Misfit::Loose);
         }
-        let parsed = if is_string {
-            parse_exact(&raw::unquoted(&json))
-        } else {
-            parse_number(&json)
-        };
-        match parsed {
-            None if json == raw::BLANK => fit::note(Misfit::Bent),
-            None => return Err(D::Error::custom(NOT_DECIMAL)),
-            Some(_) => {}
+        match parse_short(&json) {
+            None => parse(&json).map_err(D::Error::custom),
+            short => Ok(short),
         }
-        Ok(parsed)
     }
 
     fn write<S: Serializer>(value: &Decimal, serializer: S) -> Result<S::Ok, S::Error> {
@@ -83,21 +80,61 @@ pub(super) fn without_negative_zero(value: Decimal) -> Decimal {
 
 const NOT_DECIMAL: &str = "expected a decimal of at most 29 digits, 28 of them after the point";
 
-/// Parses plain or scientific notation, unless a digit would be lost.
+/// Reads a decimal as JSON text. A format that has no text for a number holds a string.
 #[inline]
+pub(super) fn read_digits<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Cow<'de, str>, D::Error> {
+    match Format::read_by(&deserializer) {
+        Format::Json | Format::Text => raw::read_json(deserializer),
+        Format::Csv | Format::Binary => {
+            let text = raw::Text.deserialize(deserializer)?;
+            Ok(Value::from(text).to_string().into())
+        }
+    }
+}
+
+/// A shortcut for what nearly every price and size is: plain digits that fit in 64 bits.
+#[inline(always)]
+fn parse_short(json: &str) -> Option<Decimal> {
+    let ([b'"', text @ .., b'"'] | text) = json.as_bytes();
+    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
+    if unsigned.len() > 19 || !unsigned.last()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut digits, mut scale) = (0_u64, 0);
+    for (index, byte) in unsigned.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + u64::from(byte - b'0'),
+            b'.' if scale == 0 => scale = (unsigned.len() - index - 1) as u32,
+            _ => return None,
+        }
+    }
+    let (low, high, is_negative) = (digits as u32, (digits >> 32) as u32, text[0] == b'-');
+    Some(Decimal::from_parts(low, high, 0, is_negative, scale))
+}
+
+/// Any decimal, or `None` for an empty string.
+#[cold]
+fn parse(json: &str) -> Result<Option<Decimal>, &'static str> {
+    if json == r#""""# {
+        fit::note(Misfit::Bent);
+        return Ok(None);
+    }
+    let parsed = match json.starts_with('"') {
+        true => parse_exact(&raw::unquoted(json)),
+        // A JSON number often comes from a float, whose noise past the 28th place is rounded away.
+        false => parse_exact(json).or_else(|| Some(parse_rounded(json)?.0)),
+    };
+    parsed.map(Some).ok_or(NOT_DECIMAL)
+}
+
+/// Parses plain or scientific notation, unless a digit would be lost.
 pub(super) fn parse_exact(text: &str) -> Option<Decimal> {
     Decimal::from_str_exact(text).ok().or_else(|| {
         let (value, is_exact) = parse_rounded(text)?;
         is_exact.then_some(value)
     })
-}
-
-/// A JSON number often comes from a float, whose noise past the 28th place is rounded away.
-#[inline]
-fn parse_number(text: &str) -> Option<Decimal> {
-    Decimal::from_str_exact(text)
-        .ok()
-        .or_else(|| Some(parse_rounded(text)?.0))
 }
 
 /// The nearest decimal to `text`, and whether it is equal to it.

@@ -63,7 +63,7 @@ impl Serialize for DecimalString {
 
 impl<'de> Deserialize<'de> for DecimalString {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let json = raw::read_digits(deserializer)?;
+        let json = decimal::read_digits(deserializer)?;
         match json.as_bytes().first() {
             Some(b'"') => {}
             Some(b'-' | b'0'..=b'9') => fit::note(Misfit::Loose),

@@ -1,5 +1,28 @@
 //! `Serialize` and `Deserialize` for enums of constants.
 
+use serde::Deserializer;
+use serde::de::DeserializeSeed;
+
+use super::fit::{self, Misfit};
+use super::raw::Text;
+
+/// Reads an enum of strings.
+#[inline]
+pub fn read_enum<'de, T: for<'a> From<&'a str>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Text.deserialize(deserializer).map(|text| T::from(&text))
+}
+
+/// Notes a value that an enum of `listed` values does not know.
+pub fn unknown_value(listed: usize) {
+    fit::note(if listed == 1 {
+        Misfit::Contradicted
+    } else {
+        Misfit::Unlisted
+    });
+}
+
 /// Makes an enum a JSON string. The variant after `..` keeps any value that is not listed.
 #[doc(hidden)]
 #[macro_export]

@@ -53,12 +53,3 @@ pub(super) fn measure<T>(read: impl FnOnce() -> T) -> (T, Tally) {
     let value = read();
     (value, TALLY.replace(outer))
 }
-
-/// Notes a value that an enum of `listed` values does not know.
-pub fn unknown_value(listed: usize) {
-    note(if listed == 1 {
-        Misfit::Contradicted
-    } else {
-        Misfit::Unlisted
-    });
-}

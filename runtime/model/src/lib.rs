@@ -64,9 +64,9 @@ pub mod support {
     pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     pub use super::codec::{Codec, Plain};
-    pub use super::fit::unknown_value;
+    #[cfg(feature = "enums")]
+    pub use super::enums::{read_enum, unknown_value};
     pub use super::object::*;
-    pub use super::raw::read_enum;
     #[cfg(feature = "rows")]
     pub use super::row::*;
     #[cfg(feature = "unions")]

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 
-use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
+use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, Visitor};
 use serde::ser::{Error as _, SerializeMap, SerializeStruct};
 use serde::{Deserializer, Serializer};
 
-use super::codec::{Codec, Seed, With};
+use super::codec::{Codec, With};
 use super::fit::{self, Misfit};
 use super::format::Format;
 use super::maybe::Maybe;
@@ -89,9 +89,8 @@ impl<'de, A: MapAccess<'de>> Reader<'de, A> {
         if is_alias && slot.is_some() {
             return self.pass();
         }
-        match self.map.next_value_seed(Seed::<C, T>::NEW) {
-            Ok(value) => *slot = Some(value),
-            Err(error) => self.outcome = Err(error),
+        if let Err(error) = self.map.next_value_seed(Slot::<C, T>(slot, PhantomData)) {
+            self.outcome = Err(error);
         }
     }
 
@@ -116,6 +115,19 @@ impl<'de, A: MapAccess<'de>> Reader<'de, A> {
     /// The first error, if there was one.
     pub fn end(self) -> Result<(), A::Error> {
         self.outcome
+    }
+}
+
+/// Reads a value straight into its place. Handing it back through the deserializer would copy it at each step.
+struct Slot<'a, C, T>(&'a mut Option<T>, PhantomData<C>);
+
+impl<'de, C: Codec<T>, T> DeserializeSeed<'de> for Slot<'_, C, T> {
+    type Value = ();
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        *self.0 = Some(C::read(deserializer)?);
+        Ok(())
     }
 }
 

@@ -9,17 +9,6 @@ use serde_json::Value;
 
 use super::format::Format;
 
-/// The JSON text of an empty string.
-pub(super) const BLANK: &str = r#""""#;
-
-/// Reads an enum of strings.
-#[inline]
-pub fn read_enum<'de, T: for<'a> From<&'a str>, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<T, D::Error> {
-    Text.deserialize(deserializer).map(|text| T::from(&text))
-}
-
 /// Reads a string.
 pub(super) struct Text;
 
@@ -65,20 +54,6 @@ impl<'de> DeserializeSeed<'de> for Name {
         match deserializer.is_human_readable() {
             true => deserializer.deserialize_identifier(Text),
             false => deserializer.deserialize_str(Text),
-        }
-    }
-}
-
-/// Reads a decimal as JSON text. A format that has no text for a number holds a string.
-#[inline]
-pub(super) fn read_digits<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Cow<'de, str>, D::Error> {
-    match Format::read_by(&deserializer) {
-        Format::Json | Format::Text => read_json(deserializer),
-        Format::Csv | Format::Binary => {
-            let text = Text.deserialize(deserializer)?;
-            Ok(Value::from(text).to_string().into())
         }
     }
 }

@@ -165,6 +165,25 @@ fn decimals_are_exact_or_refused() {
 }
 
 #[test]
+fn short_and_long_decimals_are_read_as_the_library_reads_them() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..20_000 {
+        let alphabet = rng.choice(["0123456789.", "0000.", "99999999.-"]).unwrap();
+        let digits =
+            (0..rng.usize(1..23)).map(|_| char::from(rng.choice(alphabet.bytes()).unwrap()));
+        let digits = String::from_iter(digits);
+        let text = format!("{}{digits}", rng.choice(["", "-"]).unwrap());
+        let got = serde_json::from_str::<Price>(&format!("{text:?}")).ok();
+        let want = Decimal::from_str_exact(&text).ok();
+        assert_eq!(
+            got.map(|price| price.to_string()),
+            want.map(|it| it.to_string()),
+            "{text}"
+        );
+    }
+}
+
+#[test]
 fn a_decimal_string_keeps_any_number_of_digits() {
     let json = r#""123456789012345678.000000000000000001""#;
     assert_eq!(again::<DecimalString>(json), json);
