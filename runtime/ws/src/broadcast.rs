@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tokio::time::Instant;
-use tokio_tungstenite::tungstenite::Utf8Bytes;
+use tungstenite::Utf8Bytes;
 
 use crate::{
     Json, StreamChannel,
@@ -60,6 +60,7 @@ impl Protocol for Broadcast {
         }
     }
 
+    #[inline]
     fn handle_frame(&mut self, frame: Utf8Bytes, inbox: &mut Inbox<Json>, _: Instant) -> bool {
         let bytes = frame.len();
         inbox.offer(Item::Data(Json::whole(frame)), bytes);

@@ -2,10 +2,11 @@
 
 use std::time::SystemTime;
 
+use nexusgen_client::Secret;
 use nexusgen_nexus::{
     Exchange, Operations,
     client::{
-        Error, ErrorKind, Operation, Outcome, Request, Secret, StatusCode,
+        Error, ErrorKind, Operation, Outcome, Request, StatusCode,
         limit::Ticket,
         reqwest::{
             self, Upgraded,
@@ -15,7 +16,7 @@ use nexusgen_nexus::{
     },
 };
 use serde::Deserialize;
-use tokio_tungstenite::tungstenite::handshake::{client::generate_key, derive_accept_key};
+use tungstenite::handshake::{client::generate_key, derive_accept_key};
 
 use crate::{ceilings, driver::Dial, redial::Attempt, session::lost};
 

@@ -9,7 +9,6 @@ use std::{
 };
 
 use futures_util::{
-    SinkExt, StreamExt,
     future::{Either, select},
     task::AtomicWaker,
 };
@@ -18,14 +17,13 @@ use tokio::{
     task::{JoinHandle, coop, yield_now},
     time::{Instant, Sleep, sleep_until, timeout},
 };
-use tokio_tungstenite::tungstenite;
 use tracing::Instrument;
 
 use crate::{
+    connection::Connection,
     inbox::Item,
     redial::Attempt,
     session::{Protocol, Session, lost},
-    truncate::{Connection, connection},
 };
 use nexusgen_nexus::client::{Error, limit::lock, send::jitter};
 
@@ -86,7 +84,7 @@ impl<P: Protocol> Shared<P> {
 impl<P: Protocol> Handle<P> {
     /// Makes the first connection, whose failure is the caller's to handle, and starts the driver.
     pub async fn connect(protocol: P, mut dialer: impl Dial) -> Result<Self, Error> {
-        let socket = connection(dialer.dial(Attempt::first(Instant::now())).await?).await;
+        let socket = Connection::new(dialer.dial(Attempt::first(Instant::now())).await?);
         let session = Session::new(protocol, dialer.frame_rate(), jitter, Instant::now());
         let shared = Arc::new(Shared {
             state: Mutex::new(State {
@@ -107,6 +105,7 @@ impl<P: Protocol> Handle<P> {
         result
     }
 
+    #[inline]
     pub fn poll_item(&self, cx: &mut Context<'_>) -> Poll<Option<Item<P::Data>>> {
         // A consumer that always finds an item must still let the driver run, if they share a thread.
         let budget = ready!(coop::poll_proceed(cx));
@@ -125,6 +124,10 @@ impl<P: Protocol> Handle<P> {
             self.shared.driver.wake();
         }
         Poll::Ready(Some(item))
+    }
+
+    pub fn heard_at(&self) -> Option<Instant> {
+        self.shared.lock().session.heard_at()
     }
 
     pub async fn close(mut self) {
@@ -167,12 +170,7 @@ impl<P: Protocol> Driver<P> {
                     _ => return,
                 };
         }
-        let closing = async {
-            if socket.close(None).await.is_ok() {
-                while let Some(Ok(_)) = socket.next().await {}
-            }
-        };
-        _ = timeout(CLOSE_TIMEOUT, closing).await;
+        _ = timeout(CLOSE_TIMEOUT, socket.close()).await;
     }
 
     async fn ended(&self) {
@@ -203,7 +201,7 @@ impl<P: Protocol> Driver<P> {
                     self.tell(|session| {
                         session.handle_reconnect(dialer.frame_rate(), Instant::now())
                     });
-                    return Some(connection(io).await);
+                    return Some(Connection::new(io));
                 }
                 Ok(Err(error)) => error,
                 Err(_) => lost(format_args!(
@@ -259,13 +257,13 @@ impl<P: Protocol> Driver<P> {
             return Poll::Ready(Ok(Progress::Ended));
         }
         let session = &mut state.session;
-        if socket.get_mut().take_has_read() {
+        if socket.take_has_read() {
             session.handle_bytes(now);
         }
         let was_reading = session.is_reading();
         session.handle_timeout(now)?;
         while let Some(message) = session.poll_transmit(now) {
-            socket.start_send_unpin(message).map_err(broken)?;
+            socket.queue(message)?;
         }
         let (deadline, resumes) = (
             session.poll_timeout(now),
@@ -277,7 +275,7 @@ impl<P: Protocol> Driver<P> {
         if has_items {
             self.0.consumer.wake();
         }
-        _ = socket.poll_flush_unpin(cx).map_err(broken)?;
+        _ = socket.poll_flush(cx)?;
         if is_busy || resumes {
             return Poll::Ready(Ok(Progress::Busy));
         }
@@ -307,20 +305,13 @@ impl<P: Protocol> Driver<P> {
             if !is_reading {
                 return Ok(false);
             }
-            let Poll::Ready(message) = socket.poll_next_unpin(cx) else {
+            let Poll::Ready(message) = socket.poll_message(cx)? else {
                 return Ok(false);
             };
-            let message = message
-                .unwrap_or(Err(tungstenite::Error::ConnectionClosed))
-                .map_err(broken)?;
             let session = &mut self.0.lock().session;
             session.handle_message(message, now)?;
             is_reading = session.is_reading();
         }
         Ok(true)
     }
-}
-
-fn broken(cause: tungstenite::Error) -> Error {
-    lost("the connection was cut").with_source(cause)
 }

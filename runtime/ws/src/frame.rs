@@ -1,21 +1,23 @@
 //! The frames of `/ws`.
 
-use std::{borrow::Cow, fmt};
+use std::borrow::Cow;
 
 use serde::{
-    Deserialize, Deserializer, Serialize,
-    de::{IgnoredAny, MapAccess, Visitor},
+    Deserialize, Serialize,
+    de::{
+        IgnoredAny,
+        value::{Error, StrDeserializer},
+    },
 };
-use serde_json::value::RawValue;
 
-use crate::Channel;
+use crate::{Channel, fields::Fields};
 
 /// Any frame from the server, borrowed from its text.
 #[derive(Default)]
 pub(crate) struct Incoming<'a> {
     pub op: Option<Op>,
-    channel: Option<Text<'a>>,
-    market: Option<Text<'a>>,
+    channel: Option<Cow<'a, str>>,
+    market: Option<Cow<'a, str>>,
     pub seq: Option<u64>,
     pub seq_at_join: Option<u64>,
     /// Where in the text the payload starts.
@@ -35,42 +37,56 @@ pub(crate) enum Op {
     Error,
 }
 
-/// Serde borrows a `Cow` only as a field of its own, not inside an `Option`.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
 impl<'a> Incoming<'a> {
     /// Reads `text`, but an event only as far as its payload, which the consumer will read anyway.
     pub fn read(text: &'a str) -> Option<Self> {
-        let (frame, is_valid) = Self::read_fields(text);
-        is_valid.then_some(frame)
+        let mut frame = Self::default();
+        frame.read_fields(text)?;
+        Some(frame)
     }
 
     /// The fields that come before `text` breaks off.
     pub fn read_start(text: &'a str) -> Self {
-        Self::read_fields(text).0
+        let mut frame = Self::default();
+        frame.read_fields(text);
+        frame
     }
 
-    fn read_fields(text: &'a str) -> (Self, bool) {
-        let mut reader = Reader {
-            text,
-            frame: Self::default(),
-            has_market: false,
-            has_stopped: false,
-        };
-        // serde_json takes an object that is left half read for an error.
-        let is_whole = serde_json::Deserializer::from_str(text)
-            .deserialize_map(&mut reader)
-            .is_ok();
-        (reader.frame, is_whole || reader.has_stopped)
+    fn read_fields(&mut self, text: &'a str) -> Option<()> {
+        let (mut has_market, mut has_stopped) = (false, false);
+        let whole = Fields::new(text).each(|name, fields| {
+            match name {
+                "op" => {
+                    let op = fields.string()?;
+                    self.op = Some(Op::deserialize(StrDeserializer::<Error>::new(&op)).ok()?);
+                }
+                "channel" => self.channel = fields.or_null(Fields::string)?,
+                "market" => (self.market, has_market) = (fields.or_null(Fields::string)?, true),
+                "seq" => self.seq = fields.number()?,
+                "seq_at_join" => self.seq_at_join = fields.number()?,
+                "message" => self.message = fields.value()?,
+                "payload" => {
+                    self.payload = Some(text.len() - fields.rest.len());
+                    let is_placed = self.channel.is_some() && has_market && self.seq.is_some();
+                    has_stopped = self.op == Some(Op::Event) && is_placed;
+                    if has_stopped {
+                        return None;
+                    }
+                    fields.value::<IgnoredAny>()?;
+                }
+                _ => _ = fields.value::<IgnoredAny>()?,
+            }
+            Some(())
+        });
+        whole.or(has_stopped.then_some(()))
     }
 
     pub fn channel(&self) -> Option<&str> {
-        Some(&self.channel.as_ref()?.0)
+        self.channel.as_deref()
     }
 
     pub fn market(&self) -> Option<&str> {
-        Some(&self.market.as_ref()?.0)
+        self.market.as_deref()
     }
 
     /// Whether nothing in the frame rules out that it is about `channel`.
@@ -79,72 +95,6 @@ impl<'a> Incoming<'a> {
         self.channel().is_none_or(|name| name == channel.name())
             && markets.is_none_or(|(ours, named)| ours == named)
     }
-}
-
-struct Reader<'a> {
-    text: &'a str,
-    frame: Incoming<'a>,
-    /// Whether `market` has come, if only as null.
-    has_market: bool,
-    has_stopped: bool,
-}
-
-impl Reader<'_> {
-    /// Where the value of `key` starts, unless escapes have made the key a copy and not a part of the text.
-    fn value_of(&self, key: &str) -> Option<usize> {
-        let start = key.as_ptr().addr().checked_sub(self.text.as_ptr().addr())?;
-        let after_key = self.text.get(start + key.len() + 1..)?;
-        Some(
-            self.text.len()
-                - after_key
-                    .trim_start_matches([':', ' ', '\t', '\r', '\n'])
-                    .len(),
-        )
-    }
-
-    fn has_placed_an_event(&self) -> bool {
-        let frame = &self.frame;
-        frame.op == Some(Op::Event)
-            && frame.channel.is_some()
-            && self.has_market
-            && frame.seq.is_some()
-    }
-}
-
-impl<'a> Visitor<'a> for &mut Reader<'a> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a frame")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
-        while let Some(Text(key)) = map.next_key()? {
-            match &*key {
-                "op" => self.frame.op = Some(map.next_value()?),
-                "channel" => self.frame.channel = map.next_value()?,
-                "market" => (self.frame.market, self.has_market) = (map.next_value()?, true),
-                "seq" => self.frame.seq = number(map.next_value()?),
-                "seq_at_join" => self.frame.seq_at_join = number(map.next_value()?),
-                "message" => self.frame.message = map.next_value()?,
-                "payload" => {
-                    self.frame.payload = self.value_of(&key);
-                    if self.has_placed_an_event() {
-                        self.has_stopped = true;
-                        break;
-                    }
-                    map.next_value::<IgnoredAny>()?;
-                }
-                _ => _ = map.next_value::<IgnoredAny>()?,
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A sequence number comes bare or in quotes.
-fn number(json: &RawValue) -> Option<u64> {
-    json.get().trim_matches('"').parse().ok()
 }
 
 /// A `subscribe` or `unsubscribe`.

@@ -74,6 +74,7 @@ impl<T> Inbox<T> {
     }
 
     /// Queues what a frame of `bytes` brought, or counts it if there is no room.
+    #[inline]
     pub fn offer(&mut self, item: Item<T>, bytes: usize) {
         if self.is_shedding() {
             self.skipped += 1;
@@ -116,6 +117,7 @@ impl<T> Inbox<T> {
     }
 
     /// The oldest item, and whether taking it opened the queue again.
+    #[inline]
     pub fn pop(&mut self) -> Option<(Item<T>, bool)> {
         let (item, bytes) = self.items.pop_front()?;
         self.bytes -= bytes;

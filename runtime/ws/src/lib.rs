@@ -7,15 +7,17 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-// From the wire inwards: `dial` opens a connection, `truncate` bounds its messages and `driver` moves them. `session`
-// decides what to send and when to reconnect, with no I/O and no clock. `subscriptions` (`/ws`) and `broadcast`
-// (`/stream`) are its protocols.
+// From the wire inwards: `dial` opens a `connection`, `truncate` bounds its messages and `driver` moves them.
+// `session` decides what to send and when to reconnect, with no I/O and no clock. `subscriptions` (`/ws`) and
+// `broadcast` (`/stream`) are its protocols.
 mod broadcast;
 mod ceilings;
 mod channel;
+mod connection;
 mod dial;
 mod driver;
 mod event;
+mod fields;
 mod frame;
 mod inbox;
 mod json;

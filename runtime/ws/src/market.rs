@@ -1,9 +1,9 @@
 //! What a `/stream` socket yields.
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, de::IgnoredAny};
 
-use crate::{Json, Payloads, inbox::Item};
-use nexusgen_nexus::client::{
+use crate::{Json, Payloads, fields::Fields, inbox::Item};
+use nexusgen_client::{
     Decimal, Error,
     model::{AsString, support::Codec},
 };
@@ -109,32 +109,24 @@ fn decimal<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Decimal, D::Err
     <AsString as Codec<Decimal>>::read(deserializer)
 }
 
-/// Any frame. Serde's tagged enums would copy the whole of it before looking at the tag.
-#[derive(Deserialize)]
-struct Frame<Trade> {
-    r#type: Kind,
-    market_id: Option<String>,
-    book: Option<Book>,
-    trade: Option<Trade>,
-    reason: Option<String>,
-    timestamp: Option<i64>,
-    missed: Option<u64>,
-}
-
-#[derive(Deserialize)]
-enum Kind {
-    BookUpdate,
-    Trade,
-    MarketHalted,
-    MarketResumed,
-    #[serde(rename = "gap")]
-    Gap,
-}
-
 impl<P: Payloads> MarketEvent<P> {
+    #[inline]
     pub(crate) fn decode(item: Item<Json>) -> Result<Self, Error> {
         Ok(match item {
-            Item::Data(frame) => Self::typed(&frame).unwrap_or(Self::Unknown(frame)),
+            Item::Data(frame) => {
+                let mut fields = Fields::new(frame.frame());
+                match Self::typed(&mut fields) {
+                    Some(event) => event,
+                    None => {
+                        let error = fields.error.map(tracing::field::display);
+                        tracing::warn!(
+                            error,
+                            "a frame is not understood, so it is passed on as it came"
+                        );
+                        Self::Unknown(frame)
+                    }
+                }
+            }
             Item::Disconnected(cause) => Self::Disconnected(cause),
             Item::Reconnected => Self::Gap(MarketGap::Reconnected),
             Item::Skipped(missed) => Self::Gap(MarketGap::SlowConsumer { missed }),
@@ -143,32 +135,44 @@ impl<P: Payloads> MarketEvent<P> {
         })
     }
 
-    fn typed(json: &Json) -> Option<Self> {
-        let frame: Frame<P::Trade> = json
-            .parse()
-            .inspect_err(|error| tracing::warn!(%error, "a frame is not understood, so it is passed on as it came"))
-            .ok()?;
-        Some(match frame.r#type {
-            Kind::BookUpdate => Self::Book(Book {
-                market_id: frame.market_id?,
-                ..frame.book?
+    #[inline]
+    fn typed(fields: &mut Fields<'_>) -> Option<Self> {
+        let (mut kind, mut market, mut book, mut trade) = (None, None, None, None);
+        let (mut reason, mut timestamp, mut missed) = (None, None, None);
+        fields.each(|name, fields| {
+            match name {
+                "type" => kind = Some(fields.string()?),
+                "market_id" => market = fields.or_null(Fields::string)?,
+                "book" => book = fields.or_null(Fields::value)?,
+                "trade" => trade = fields.or_null(Fields::value)?,
+                "reason" => reason = fields.or_null(Fields::string)?,
+                "timestamp" => timestamp = fields.value()?,
+                "missed" => missed = fields.value()?,
+                _ => _ = fields.value::<IgnoredAny>()?,
+            }
+            Some(())
+        })?;
+        let market_id = market.map(String::from);
+        Some(match &*kind? {
+            "BookUpdate" => Self::Book(Book {
+                market_id: market_id?,
+                ..book?
             }),
-            Kind::Trade => Self::Trade {
-                market_id: frame.market_id?,
-                trade: frame.trade?,
+            "Trade" => Self::Trade {
+                market_id: market_id?,
+                trade: trade?,
             },
-            Kind::MarketHalted => Self::Halted {
-                market_id: frame.market_id?,
-                reason: frame.reason,
-                timestamp: frame.timestamp?,
+            "MarketHalted" => Self::Halted {
+                market_id: market_id?,
+                reason: reason.map(String::from),
+                timestamp: timestamp?,
             },
-            Kind::MarketResumed => Self::Resumed {
-                market_id: frame.market_id?,
-                timestamp: frame.timestamp?,
+            "MarketResumed" => Self::Resumed {
+                market_id: market_id?,
+                timestamp: timestamp?,
             },
-            Kind::Gap => Self::Gap(MarketGap::Server {
-                missed: frame.missed?,
-            }),
+            "gap" => Self::Gap(MarketGap::Server { missed: missed? }),
+            _ => return None,
         })
     }
 }

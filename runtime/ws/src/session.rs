@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use tokio::time::Instant;
-use tokio_tungstenite::tungstenite::{Message, Utf8Bytes, protocol::frame::coding::CloseCode};
+use tungstenite::{Message, Utf8Bytes, protocol::frame::coding::CloseCode};
 
 use crate::{
     inbox::{Inbox, Item},
@@ -120,6 +120,7 @@ impl<P: Protocol> Session<P> {
     }
 
     /// Takes in a message. An error means that the connection is over.
+    #[inline]
     pub fn handle_message(&mut self, message: Message, now: Instant) -> Result<(), Error> {
         let Some(link) = &mut self.link else {
             return Ok(());
@@ -234,11 +235,17 @@ impl<P: Protocol> Session<P> {
         .min()
     }
 
+    /// When the server was last heard, if there is a connection.
+    pub fn heard_at(&self) -> Option<Instant> {
+        Some(self.link.as_ref()?.heard_at)
+    }
+
     pub fn has_items(&self) -> bool {
         !self.inbox.is_empty()
     }
 
     /// The next item for the consumer, and whether taking it has made something else due.
+    #[inline]
     pub fn poll_item(&mut self) -> Option<(Item<P::Data>, bool)> {
         self.inbox.pop()
     }

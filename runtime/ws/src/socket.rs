@@ -8,7 +8,7 @@ use std::{
     task::{Context, Poll},
 };
 
-use futures_core::Stream;
+use futures_util::Stream;
 use nexusgen_nexus::{
     Exchange,
     client::{Error, limit::Ticket},
@@ -49,26 +49,33 @@ impl<P: Payloads> Socket<P> {
         exchange: &Exchange,
         channels: impl IntoIterator<Item = Channel>,
     ) -> Result<Self, Error> {
-        let (channels, ticket) = (Vec::from_iter(channels), Ticket::next());
-        channels.iter().try_for_each(Channel::check)?;
-        // The ceilings depend on the tier. If it cannot be read, Pro's apply.
-        exchange.read_status().await;
-
-        let ceilings = Ceilings(exchange.socket_counts().clone());
-        let mut subscriptions = Subscriptions::new(ceilings, exchange.tier())?;
-        for channel in channels {
-            subscriptions.subscribe(channel, exchange.tier())?;
-        }
-        let places = Places {
-            urgent: ticket,
-            ordinary: Some(ticket),
-        };
         Ok(Self {
-            handle: Handle::connect(subscriptions, Dialer::Ws(exchange.clone(), places)).await?,
+            handle: open_ws(exchange, Vec::from_iter(channels)).await?,
             exchange: exchange.clone(),
             payloads: PhantomData,
         })
     }
+}
+
+pub(crate) async fn open_ws(
+    exchange: &Exchange,
+    channels: Vec<Channel>,
+) -> Result<Handle<Subscriptions>, Error> {
+    let ticket = Ticket::next();
+    channels.iter().try_for_each(Channel::check)?;
+    // The ceilings depend on the tier. If it cannot be read, Pro's apply.
+    exchange.read_status().await;
+
+    let ceilings = Ceilings(exchange.socket_counts().clone());
+    let mut subscriptions = Subscriptions::new(ceilings, exchange.tier())?;
+    for channel in channels {
+        subscriptions.subscribe(channel, exchange.tier())?;
+    }
+    let places = Places {
+        urgent: ticket,
+        ordinary: Some(ticket),
+    };
+    Handle::connect(subscriptions, Dialer::Ws(exchange.clone(), places)).await
 }
 
 impl<P: Payloads> MarketStream<P> {

@@ -1,19 +1,19 @@
 //! Ties an account's orders to the health of its strategy.
 
+pub(crate) mod doubt;
+
 use std::{
+    future::poll_fn,
     pin::pin,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::{Duration, Instant, SystemTime},
+    sync::{Arc, Mutex},
+    time::Duration,
 };
 
 use futures_util::future::{Either, select};
 use nexusgen_nexus::{
     CancelUntilEmpty, Exchange, Operations,
     client::{
-        Error, ErrorKind, JsonValue, Outcome,
+        Error, ErrorKind, Outcome,
         call::{self, Call},
         limit::lock,
     },
@@ -25,20 +25,14 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::{Event, Payloads, Socket};
+use self::doubt::{Doubt, Moment};
+use crate::{driver::Handle, inbox::Item, socket::open_ws, subscriptions::Subscriptions};
 
 /// How often the first connection is tried, and the pause after any that fails.
 const TRIES: u32 = 5;
 const PAUSE: Duration = Duration::from_millis(500);
-
-#[derive(Clone, Debug)]
-enum Untyped {}
-
-impl Payloads for Untyped {
-    type Trade = JsonValue;
-    type Ticker = JsonValue;
-    type Liquidation = JsonValue;
-}
+/// How often the switch looks whether its socket has heard from the server.
+const LISTEN_EVERY: Duration = Duration::from_millis(100);
 
 #[derive(Deserialize)]
 struct Protection {
@@ -53,34 +47,8 @@ struct Protection {
 #[must_use = "dropping the switch closes its socket"]
 pub struct DeadMansSwitch {
     feeds: watch::Sender<()>,
-    state: Arc<State>,
-    patience: Duration,
+    doubt: Arc<Mutex<Doubt>>,
     grace: Option<Duration>,
-    /// By both clocks, since one stops while the machine sleeps.
-    fed_at: Mutex<(Instant, SystemTime)>,
-}
-
-#[derive(Debug, Default)]
-struct State {
-    has_tripped: AtomicBool,
-    /// Since when it has had no socket, and its longest such time that has ended since the last feed.
-    outage: Mutex<(Option<Instant>, Duration)>,
-}
-
-impl State {
-    fn set_connected(&self, is_connected: bool) {
-        let (since, longest) = &mut *lock(&self.outage);
-        if !is_connected {
-            since.get_or_insert_with(Instant::now);
-        } else if let Some(since) = since.take() {
-            *longest = since.elapsed().max(*longest);
-        }
-    }
-
-    fn take_longest_outage(&self) -> Duration {
-        let (since, longest) = &mut *lock(&self.outage);
-        std::mem::take(longest).max(since.map_or(Duration::ZERO, |since| since.elapsed()))
-    }
 }
 
 impl DeadMansSwitch {
@@ -105,46 +73,40 @@ impl DeadMansSwitch {
         }
 
         let ((feeds, fed), (opened, is_open)) = (watch::channel(()), oneshot::channel());
-        let state = Arc::<State>::default();
-        let watcher = Watcher {
-            exchange: exchange.clone(),
-            patience,
-            state: state.clone(),
-        };
+        let (exchange, grace) = (
+            exchange.clone(),
+            protection.grace_secs.map(Duration::from_secs),
+        );
         let started = run_apart(async move {
-            match watcher.connect().await {
-                Ok(socket) => {
-                    _ = opened.send(Ok(()));
-                    watcher.run(socket, fed).await;
-                }
-                Err(error) => _ = opened.send(Err(error)),
-            }
+            let socket = match connect(&exchange).await {
+                Ok(socket) => socket,
+                Err(error) => return drop(opened.send(Err(error))),
+            };
+            let doubt = Doubt::new(patience, grace.unwrap_or_default(), Moment::now());
+            let watcher = Watcher {
+                exchange,
+                patience,
+                doubt: Arc::new(Mutex::new(doubt)),
+            };
+            _ = opened.send(Ok(watcher.doubt.clone()));
+            watcher.run(socket, fed).await;
         });
         started.map_err(|why| Error::new(ErrorKind::Transport, why))?;
-        is_open
+        let doubt = is_open
             .await
             .map_err(|why| Error::new(ErrorKind::Transport, why))??;
         Ok(Self {
             feeds,
-            state,
-            patience,
-            fed_at: Mutex::new((Instant::now(), SystemTime::now())),
-            grace: protection.grace_secs.map(Duration::from_secs),
+            doubt,
+            grace,
         })
     }
 
     /// Says that the strategy is alive. Returns `false` if orders may have been cancelled: this came too late, or the
-    /// switch has been without its socket for the grace period. It then arms itself again.
+    /// switch has not heard from the server for the grace period. It then arms itself again.
     pub fn feed(&self) -> bool {
         self.feeds.send_replace(());
-        // If the whole process was frozen, the switch's thread may not have noticed yet.
-        let now = (Instant::now(), SystemTime::now());
-        let (steady, wall) = std::mem::replace(&mut *lock(&self.fed_at), now);
-        let unfed = steady.elapsed().max(wall.elapsed().unwrap_or_default());
-        let outage = self.state.take_longest_outage();
-        !self.state.has_tripped.swap(false, Ordering::Relaxed)
-            && unfed <= self.patience
-            && outage <= self.grace.unwrap_or_default()
+        lock(&self.doubt).feed(Moment::now())
     }
 
     /// How long the server waits, once the account's last socket has gone, before it cancels.
@@ -156,27 +118,12 @@ impl DeadMansSwitch {
 struct Watcher {
     exchange: Exchange,
     patience: Duration,
-    state: Arc<State>,
+    doubt: Arc<Mutex<Doubt>>,
 }
 
 impl Watcher {
-    async fn connect(&self) -> Result<Socket<Untyped>, Error> {
-        for _ in 1..TRIES {
-            match Socket::open(&self.exchange, []).await {
-                Err(error)
-                    if error.kind() != ErrorKind::Ceiling
-                        && !error.status().is_some_and(|it| it.is_client_error()) =>
-                {
-                    sleep(PAUSE).await
-                }
-                result => return result,
-            }
-        }
-        Socket::open(&self.exchange, []).await
-    }
-
     /// Ends when the switch is dropped.
-    async fn run(&self, socket: Socket<Untyped>, mut fed: watch::Receiver<()>) {
+    async fn run(&self, socket: Handle<Subscriptions>, mut fed: watch::Receiver<()>) {
         let mut socket = Some(socket);
         loop {
             let is_starved = async {
@@ -192,7 +139,7 @@ impl Watcher {
             {
                 return;
             }
-            self.state.has_tripped.store(true, Ordering::Relaxed);
+            lock(&self.doubt).trip();
             tracing::error!("the dead man's switch was not fed, so all orders are being cancelled");
             // Any other socket of the account would keep the server from doing it.
             let cancel = pin!(async {
@@ -212,24 +159,56 @@ impl Watcher {
     }
 
     /// Keeps a socket open until this future is dropped.
-    async fn hold(&self, mut socket: Option<Socket<Untyped>>) {
+    async fn hold(&self, mut socket: Option<Handle<Subscriptions>>) {
         loop {
-            if let Some(mut socket) = socket {
-                while let Some(event) = socket.next().await {
-                    match event {
-                        Ok(Event::Disconnected(_)) => self.state.set_connected(false),
-                        Ok(Event::Reconnected) => self.state.set_connected(true),
-                        _ => {}
-                    }
-                }
+            if let Some(socket) = socket {
+                listen(socket, &self.doubt, Moment::now).await;
             }
-            self.state.set_connected(false);
-            let opened = self.connect().await;
-            socket = opened
-                .inspect_err(|error| tracing::warn!(%error, "the dead man's switch has no socket"))
-                .ok();
-            self.state.set_connected(socket.is_some());
-            sleep(PAUSE).await;
+            lock(&self.doubt).cut();
+            socket = match connect(&self.exchange).await {
+                Ok(socket) => Some(socket),
+                Err(error) => {
+                    tracing::warn!(%error, "the dead man's switch has no socket");
+                    sleep(PAUSE).await;
+                    None
+                }
+            };
+        }
+    }
+}
+
+async fn connect(exchange: &Exchange) -> Result<Handle<Subscriptions>, Error> {
+    for _ in 1..TRIES {
+        match open_ws(exchange, Vec::new()).await {
+            Err(error)
+                if error.kind() != ErrorKind::Ceiling
+                    && !error.status().is_some_and(|it| it.is_client_error()) =>
+            {
+                sleep(PAUSE).await
+            }
+            result => return result,
+        }
+    }
+    open_ws(exchange, Vec::new()).await
+}
+
+/// Tells `doubt` of each sign of life and each cut, until the socket ends.
+pub(crate) async fn listen(
+    socket: Handle<Subscriptions>,
+    doubt: &Mutex<Doubt>,
+    now: impl Fn() -> Moment,
+) {
+    let mut heard_at = None;
+    loop {
+        match timeout(LISTEN_EVERY, poll_fn(|cx| socket.poll_item(cx))).await {
+            Ok(None) => return,
+            Ok(Some(Item::Disconnected(_))) => lock(doubt).cut(),
+            _ => {}
+        }
+        let latest = socket.heard_at();
+        if latest > heard_at {
+            heard_at = latest;
+            lock(doubt).heard(now());
         }
     }
 }

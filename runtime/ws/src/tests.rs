@@ -8,13 +8,14 @@ mod limits;
 mod resume;
 mod simulation;
 mod slow_consumer;
+mod switch;
 
 use std::{mem, time::Duration};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
-use tokio_tungstenite::tungstenite::Message;
+use tungstenite::Message;
 
 use crate::{
     Channel, Event, MarketEvent, Payloads, StreamChannel,

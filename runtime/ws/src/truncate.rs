@@ -3,56 +3,25 @@
 //! tungstenite fails for good on a message that is too long or is not UTF-8, and each resume would replay it.
 
 use std::{
-    io::{self, Cursor},
-    mem,
+    io::{self, Cursor, Read, Write},
     ops::Range,
-    pin::Pin,
-    task::{Context, Poll, ready},
 };
 
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio_tungstenite::{
-    WebSocketStream,
-    tungstenite::protocol::{
-        Role, WebSocketConfig,
-        frame::{
-            FrameHeader,
-            coding::{Data, OpCode},
-        },
-    },
+use tungstenite::protocol::frame::{
+    FrameHeader,
+    coding::{Data, OpCode},
 };
 
 /// The longest message that is delivered.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 4 << 20;
 /// What is kept of a longer one. The extra byte shows that it was longer.
-const KEPT_BYTES: usize = MAX_MESSAGE_BYTES + 1;
-/// tungstenite zeroes this much before each read, so its default of 128 KiB would cost more than a lone frame does.
-const READ_BUFFER_BYTES: usize = 16 << 10;
-
-pub(crate) type Connection<Io> = WebSocketStream<Truncate<Io>>;
-
-/// Speaks WebSocket over an upgraded stream. Every data message comes as binary, of [`KEPT_BYTES`] at most.
-pub(crate) async fn connection<Io: AsyncRead + AsyncWrite + Unpin>(io: Io) -> Connection<Io> {
-    let config = WebSocketConfig::default()
-        .read_buffer_size(READ_BUFFER_BYTES)
-        .max_write_buffer_size(MAX_MESSAGE_BYTES)
-        .max_frame_size(Some(KEPT_BYTES))
-        .max_message_size(Some(KEPT_BYTES));
-    let io = Truncate {
-        io,
-        buffer: vec![0; READ_BUFFER_BYTES].into(),
-        unread: 0..0,
-        to_pass: 0,
-        to_skip: 0,
-        room: 0,
-        has_read: false,
-    };
-    WebSocketStream::from_raw_socket(io, Role::Client, Some(config)).await
-}
+pub(crate) const KEPT_BYTES: usize = MAX_MESSAGE_BYTES + 1;
+/// Large, so that a burst takes few system calls.
+const BUFFER_BYTES: usize = 128 << 10;
 
 /// A stream of frames whose headers are rewritten as they are read.
 pub(crate) struct Truncate<Io> {
-    io: Io,
+    pub io: Io,
     buffer: Box<[u8]>,
     unread: Range<usize>,
     /// What is left of the present frame: bytes to hand on, and then bytes to drop.
@@ -60,13 +29,18 @@ pub(crate) struct Truncate<Io> {
     to_skip: u64,
     /// How much more of the present message is kept.
     room: u64,
-    has_read: bool,
 }
 
 impl<Io> Truncate<Io> {
-    /// Whether any bytes have come since the last call.
-    pub fn take_has_read(&mut self) -> bool {
-        mem::take(&mut self.has_read)
+    pub fn new(io: Io) -> Self {
+        Self {
+            io,
+            buffer: vec![0; BUFFER_BYTES].into(),
+            unread: 0..0,
+            to_pass: 0,
+            to_skip: 0,
+            room: 0,
+        }
     }
 
     /// Takes in the next frame's header. Returns whether all of it has come.
@@ -97,15 +71,20 @@ impl<Io> Truncate<Io> {
         Ok(true)
     }
 
-    /// Moves what it can from the buffer to `out`.
-    fn drain(&mut self, out: &mut ReadBuf<'_>) -> io::Result<()> {
-        while !self.unread.is_empty() && out.remaining() > 0 {
+    /// Moves what it can from the buffer to `out`. Returns how much.
+    fn drain(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        while !self.unread.is_empty() && filled < out.len() {
             let unread = &self.buffer[self.unread.clone()];
             if self.to_pass > 0 {
-                let count = self.to_pass.min(unread.len().min(out.remaining()) as u64);
-                out.put_slice(&unread[..count as usize]);
-                self.to_pass -= count;
-                self.unread.start += count as usize;
+                let count = self
+                    .to_pass
+                    .min(unread.len().min(out.len() - filled) as u64)
+                    as usize;
+                out[filled..][..count].copy_from_slice(&unread[..count]);
+                self.to_pass -= count as u64;
+                self.unread.start += count;
+                filled += count;
             } else if self.to_skip > 0 {
                 let count = self.to_skip.min(unread.len() as u64);
                 self.to_skip -= count;
@@ -113,56 +92,40 @@ impl<Io> Truncate<Io> {
             } else {
                 match self.start_frame() {
                     Ok(true) => {}
-                    Err(error) if out.filled().is_empty() => return Err(error),
+                    Err(error) if filled == 0 => return Err(error),
                     // The frames before a bad header are delivered first.
                     Ok(false) | Err(_) => break,
                 }
             }
         }
-        Ok(())
+        Ok(filled)
     }
 }
 
-impl<Io: AsyncRead + Unpin> AsyncRead for Truncate<Io> {
-    fn poll_read(
-        self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        out: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let (this, filled) = (self.get_mut(), out.filled().len());
+impl<Io: Read> Read for Truncate<Io> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         loop {
-            this.drain(out)?;
-            if out.filled().len() > filled || out.remaining() == 0 {
-                return Poll::Ready(Ok(()));
+            let filled = self.drain(out)?;
+            if filled > 0 || out.is_empty() {
+                return Ok(filled);
             }
             // At most a part of a header is left.
-            this.buffer.copy_within(this.unread.clone(), 0);
-            this.unread = 0..this.unread.len();
-            let mut free = ReadBuf::new(&mut this.buffer[this.unread.end..]);
-            ready!(Pin::new(&mut this.io).poll_read(cx, &mut free))?;
-            if free.filled().is_empty() {
-                return Poll::Ready(Ok(()));
+            self.buffer.copy_within(self.unread.clone(), 0);
+            self.unread = 0..self.unread.len();
+            match self.io.read(&mut self.buffer[self.unread.end..])? {
+                0 => return Ok(0),
+                count => self.unread.end += count,
             }
-            this.unread.end += free.filled().len();
-            this.has_read = true;
         }
     }
 }
 
-impl<Io: AsyncWrite + Unpin> AsyncWrite for Truncate<Io> {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.io).poll_write(cx, bytes)
+impl<Io: Write> Write for Truncate<Io> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.io.write(bytes)
     }
 
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.io).poll_flush(cx)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.io).poll_shutdown(cx)
+    fn flush(&mut self) -> io::Result<()> {
+        self.io.flush()
     }
 }

@@ -2,13 +2,13 @@
 
 use std::future::poll_fn;
 
-use futures_util::{SinkExt, StreamExt};
+use futures_util::{SinkExt, StreamExt, stream};
 use tokio::{
     io::{AsyncWriteExt, duplex},
     sync::mpsc,
     time::sleep,
 };
-use tokio_tungstenite::tungstenite::protocol::frame::{
+use tungstenite::protocol::frame::{
     Frame,
     coding::{Data, OpCode},
 };
@@ -17,11 +17,7 @@ use super::{
     driver::{Server, connect, next, read, write},
     *,
 };
-use crate::{
-    MarketGap,
-    driver::Handle,
-    truncate::{MAX_MESSAGE_BYTES, connection},
-};
+use crate::{MarketGap, connection::Connection, driver::Handle, truncate::MAX_MESSAGE_BYTES};
 
 const FILL_1: &str = r#""op":"event","channel":"fills","market":null,"seq":1,"#;
 
@@ -153,7 +149,8 @@ async fn messages_are_unchanged_wherever_frames_and_reads_divide_them() {
             .flat_map(|it| frames(it, rng.usize(1..100_000)));
         let (wire, (_pongs, mut near)) = (Vec::from_iter(wire), tokio::io::split(near));
         tokio::spawn(async move { near.write_all(&wire).await });
-        let data = connection(far).await.map(Result::unwrap);
+        let mut connection = Connection::new(far);
+        let data = stream::poll_fn(|cx| connection.poll_message(cx).map(Result::ok));
         let data = data.filter(|message| std::future::ready(!message.is_ping()));
         let got: Vec<_> = data.take(messages.len()).collect().await;
         assert!(got == messages.map(Message::binary), "seed {seed}");

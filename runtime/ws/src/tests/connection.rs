@@ -1,6 +1,6 @@
 //! Finding a dead connection, and making the next one.
 
-use tokio_tungstenite::tungstenite::protocol::{CloseFrame, frame::coding::CloseCode};
+use tungstenite::protocol::{CloseFrame, frame::coding::CloseCode};
 
 use super::*;
 use crate::{

@@ -1,7 +1,7 @@
 //! From frames to typed events.
 
 use super::*;
-use crate::{BookLevel, EngineStamp, MarketGap, Payload, Update};
+use crate::{BookLevel, EngineStamp, MarketGap, Payload, Update, frame::Incoming};
 
 fn update(channel: Channel, frame: &str) -> Update<Types> {
     let mut rig = Rig::live(&[channel], 0);
@@ -65,6 +65,33 @@ fn the_envelope_is_read_in_any_spelling_of_json() {
     };
     assert_eq!((update.seq, update.engine()), (u64::MAX, Some(stamp)));
     assert!(matches!(update.payload, Payload::Json(json) if json.parse::<&str>().unwrap() == "é"));
+}
+
+#[test]
+fn a_frame_is_walked_as_serde_json_would_read_it_wherever_it_is_spaced_or_cut() {
+    let tokens = r#"{ "op" : "event" , "a\"}" : [ 1 , { "seq" : "\\" } ] , "channel" : "bo\u006fk" , "seq" : 12 ,
+        "é" : -1.5e3 , "market" : "M\/é" , "t" : true , "seq_at_join" : "7" , "message" : null }"#;
+    let mut rng = fastrand::Rng::with_seed(2);
+    for _ in 0..50 {
+        let spaced = tokens
+            .split_whitespace()
+            .flat_map(|token| [rng.choice(["", "", " ", "\r\n\t"]).unwrap(), token]);
+        let text = String::from_iter(spaced);
+        let frame = Incoming::read(&text).unwrap();
+        assert_eq!(
+            (
+                frame.channel(),
+                frame.market(),
+                frame.seq,
+                frame.seq_at_join
+            ),
+            (Some("book"), Some("M/é"), Some(12), Some(7))
+        );
+        for (end, _) in text.char_indices() {
+            assert!(Incoming::read(&text[..end]).is_none(), "{}", &text[..end]);
+        }
+        assert!(Incoming::read(&(text + "}")).is_none());
+    }
 }
 
 #[test]
