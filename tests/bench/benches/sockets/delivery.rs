@@ -83,7 +83,7 @@ pub async fn run() -> Outcome {
 
     let sockets = sandbox.totals().sockets;
     println!(
-        "\n{events} events on {CHANNELS} channels through {} cuts, {} of them inside a replay, in {:.0?}",
+        "{events} events on {CHANNELS} channels through {} cuts, {} of them inside a replay, in {:.0?}\n",
         sockets.cuts,
         sockets.cuts_in_replay,
         start.elapsed()

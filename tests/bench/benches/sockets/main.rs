@@ -1,5 +1,6 @@
 //! `cargo bench --workspace --bench sockets`: events through cuts, and the cost of an event beside the official SDK's.
 //!
+//! Add `-- speed` or `-- delivery` to run one half alone.
 //! The last line is JSON. The run fails if an event is lost or doubled, or if the server drops a frame.
 
 mod delivery;
@@ -23,24 +24,30 @@ fn client(sandbox: &Sandbox) -> Client {
 /// One thread, so that its CPU time is all that a client spends.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let speed_vs_sdk = speed::run().await;
-    let delivery::Outcome {
-        events,
-        lost,
-        duplicated,
-        sockets,
-    } = delivery::run().await;
-    let figures = serde_json::json!({
-        "events": events,
-        "cuts": sockets.cuts,
-        "cuts_in_replay": sockets.cuts_in_replay,
-        "lost": lost,
-        "duplicated": duplicated,
-        "dropped_frames": sockets.dropped_frames,
-        "speed_vs_sdk": (speed_vs_sdk * 100.0).round() / 100.0,
-    });
+    let is_left_out_by = |other: &str| std::env::args().any(|argument| argument == other);
+    let (mut figures, mut faults) = (serde_json::json!({}), 0);
+    if !is_left_out_by("speed") {
+        let delivery::Outcome {
+            events,
+            lost,
+            duplicated,
+            sockets,
+        } = delivery::run().await;
+        faults = lost + duplicated + sockets.dropped_frames;
+        figures = serde_json::json!({
+            "events": events,
+            "cuts": sockets.cuts,
+            "cuts_in_replay": sockets.cuts_in_replay,
+            "lost": lost,
+            "duplicated": duplicated,
+            "dropped_frames": sockets.dropped_frames,
+        });
+    }
+    if !is_left_out_by("delivery") {
+        figures["speed_vs_sdk"] = ((speed::run().await * 100.0).round() / 100.0).into();
+    }
     println!("{figures}");
-    if lost + duplicated + sockets.dropped_frames == 0 {
+    if faults == 0 {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE

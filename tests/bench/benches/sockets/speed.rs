@@ -1,19 +1,22 @@
 //! The CPU time from a frame on the socket to a typed value in the consumer's hands, for both clients.
 //!
 //! Each client has a sandbox of its own and is sent the same text, a batch at a time and in turn. The SDK yields `/ws`
-//! payloads as JSON trees, so its consumer turns them into the SDK's types, as ours does with a fill.
+//! payloads as JSON trees, so its consumer turns them into the SDK's types, as ours does with a fill. It has no type
+//! for the brief form of an order event, so there its consumer declares one.
 
 use std::hint::black_box;
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
 use futures_util::{Stream, StreamExt};
-use nexus_client::types::Fill;
+use nexus_client::types::{Fill, Order, OrderEvent, Trade};
 use nexus_client::ws::{Channel, Event, MarketEvent, Payload, StreamChannel};
 use nexus_exchange as sdk;
 use nexus_exchange::stream::StreamEvent;
 use nexus_exchange::ws::ServerMessage;
 use nexusgen_sandbox::Sandbox;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 const MARKET: &str = "BTC-USDX-PERP";
@@ -27,8 +30,15 @@ pub async fn run() -> f64 {
         "| Events per CPU second | nexus-client | nexus-exchange 0.13.1 | Ratio |\n|---|--:|--:|--:|"
     );
     let ratios = [
-        on_ws("/ws trades", |n| ws_event("trades", n, &trade(n))).await,
-        on_ws("/ws fills", |n| ws_event("fills", n, &fill(n))).await,
+        on_ws::<Trade, sdk::types::Trade>("/ws trades", "trades", trade).await,
+        on_ws::<Fill, sdk::types::Fill>("/ws fills", "fills", fill).await,
+        on_ws::<OrderEvent, Tagged<Brief>>("/ws orders, brief", "orders", brief_order).await,
+        on_ws::<Tagged<Order>, Tagged<sdk::types::Order>>(
+            "/ws orders, whole",
+            "orders",
+            whole_order,
+        )
+        .await,
         on_stream("/stream trades", |n| {
             format!(
                 r#"{{"type":"Trade","market_id":"{MARKET}","trade":{}}}"#,
@@ -37,6 +47,7 @@ pub async fn run() -> f64 {
         })
         .await,
         on_stream("/stream books, 40 levels", book).await,
+        on_stream("/stream halts", halt).await,
     ];
     ratios.into_iter().fold(f64::INFINITY, f64::min)
 }
@@ -53,16 +64,41 @@ fn socket_url(sandbox: &Sandbox, path: &str) -> String {
     sandbox.url().replacen("http", "ws", 1) + path
 }
 
-async fn on_ws(name: &str, frame: fn(u64) -> String) -> f64 {
+#[derive(Deserialize)]
+#[expect(dead_code, reason = "only decoded")]
+enum Tagged<Order> {
+    OrderUpdate {
+        order: Order,
+        epoch: u64,
+        sequence: u64,
+        emitted_at: i64,
+    },
+}
+
+#[derive(Deserialize)]
+#[expect(dead_code, reason = "only decoded")]
+struct Brief {
+    id: String,
+    market_id: String,
+    side: sdk::types::Side,
+    status: String,
+    client_order_id: Option<String>,
+}
+
+async fn on_ws<Ours: DeserializeOwned, Theirs: DeserializeOwned>(
+    name: &str,
+    channel: &str,
+    payload: fn(u64) -> Value,
+) -> f64 {
     let sandboxes = [Sandbox::start(), Sandbox::start()];
     let ours = crate::client(&sandboxes[0])
-        .connect_web_socket([Channel::trades(MARKET), Channel::Fills])
+        .connect_web_socket([Channel::trades(MARKET), Channel::Fills, Channel::Orders])
         .await;
     let ours = ours.expect("the sandbox accepts a socket").map(|event| {
         match event.expect("the socket stays up") {
             Event::Update(update) => match update.payload {
                 Payload::Trade(trade) => kept(trade),
-                Payload::Json(json) => kept(json.parse::<Fill>().expect("it is a fill")),
+                Payload::Json(json) => kept(json.parse::<Ours>().expect("it fits")),
                 other => panic!("{other:?}"),
             },
             _ => false,
@@ -73,22 +109,19 @@ async fn on_ws(name: &str, frame: fn(u64) -> String) -> f64 {
             market: MARKET.to_owned(),
         },
         sdk::ws::Channel::Fills,
+        sdk::ws::Channel::Orders,
     ];
     let theirs = sdk_client(&sandboxes[1])
         .subscribe(channels)
         .expect("the SDK has a socket URL");
     let theirs = theirs.map(|message| match message.expect("the socket stays up") {
-        ServerMessage::Event {
-            channel, payload, ..
-        } if channel == "trades" => {
-            kept(serde_json::from_value::<sdk::types::Trade>(payload).expect("it is a trade"))
-        }
         ServerMessage::Event { payload, .. } => {
-            kept(serde_json::from_value::<sdk::types::Fill>(payload).expect("it is a fill"))
+            kept(serde_json::from_value::<Theirs>(payload).expect("it fits"))
         }
         _ => false,
     });
-    race(name, frame, &sandboxes, ours, theirs).await
+    let frame = |n| ws_event(channel, n, &payload(n));
+    race(name, frame, (&sandboxes, 3), ours, theirs).await
 }
 
 async fn on_stream(name: &str, frame: fn(u64) -> String) -> f64 {
@@ -100,7 +133,9 @@ async fn on_stream(name: &str, frame: fn(u64) -> String) -> f64 {
     let ours = crate::client(&sandboxes[0]).connect_stream(channels).await;
     let ours = ours.expect("the sandbox accepts a socket").map(|event| {
         match event.expect("the socket stays up") {
-            event @ (MarketEvent::Book(_) | MarketEvent::Trade { .. }) => kept(event),
+            event @ (MarketEvent::Book(_)
+            | MarketEvent::Trade { .. }
+            | MarketEvent::Halted { .. }) => kept(event),
             other => panic!("{other:?}"),
         }
     });
@@ -111,11 +146,13 @@ async fn on_stream(name: &str, frame: fn(u64) -> String) -> f64 {
     let theirs =
         sdk_client(&sandboxes[1]).market_stream_at(socket_url(&sandboxes[1], "/stream"), channels);
     let theirs = theirs.expect("the URL is valid").map(|event| match event {
-        StreamEvent::Book(_) | StreamEvent::Trade { .. } => kept(event),
+        StreamEvent::Book(_) | StreamEvent::Trade { .. } | StreamEvent::MarketHalted { .. } => {
+            kept(event)
+        }
         StreamEvent::Connected => false,
         other => panic!("{other:?}"),
     });
-    race(name, frame, &sandboxes, ours, theirs).await
+    race(name, frame, (&sandboxes, 2), ours, theirs).await
 }
 
 /// Counts a value as an event, and keeps the compiler from skipping the work that made it.
@@ -127,14 +164,14 @@ fn kept<T>(value: T) -> bool {
 /// Prints the median rate of each client, and gives their ratio. An item is true if it is an event.
 async fn race(
     name: &str,
-    frame: fn(u64) -> String,
-    sandboxes: &[Sandbox; 2],
+    frame: impl Fn(u64) -> String,
+    (sandboxes, channels): (&[Sandbox; 2], usize),
     mut ours: impl Stream<Item = bool> + Unpin,
     mut theirs: impl Stream<Item = bool> + Unpin,
 ) -> f64 {
     for sandbox in sandboxes {
         sandbox
-            .wait_until(|totals| totals.sockets.subscriptions == 2)
+            .wait_until(|totals| totals.sockets.subscriptions == channels)
             .await;
     }
     let mut times = [Vec::new(), Vec::new()];
@@ -193,6 +230,33 @@ fn fill(n: u64) -> Value {
         "size": format!("0.{:03}", 1 + n % 999), "fee": "0.4125", "taker_or_maker": "maker",
         "timestamp": 1_790_000_000_000 + n, "is_liquidation": false,
     })
+}
+
+fn order_update(n: u64, order: Value) -> Value {
+    json!({"OrderUpdate": {"order": order, "epoch": 3, "sequence": n, "emitted_at": 1_790_000_000_000 + n}})
+}
+
+fn brief_order(n: u64) -> Value {
+    let order = json!({
+        "id": id(n), "market_id": MARKET, "side": "Buy", "status": "Open", "client_order_id": format!("quote-{n}"),
+    });
+    order_update(n, order)
+}
+
+fn whole_order(n: u64) -> Value {
+    let order = json!({
+        "id": id(n), "symbol": MARKET, "side": "Buy", "type": "Limit", "price": format!("{}.5", 50_000 + n % 200),
+        "amount": "0.250", "filled": "0.125", "status": "PartiallyFilled", "timeInForce": "GTC",
+        "timestamp": 1_790_000_000_000 + n, "lastUpdateTimestamp": 1_790_000_000_500 + n, "clientOrderId": format!("quote-{n}"),
+    });
+    order_update(n, order)
+}
+
+fn halt(n: u64) -> String {
+    let timestamp = 1_790_000_000_000 + n;
+    format!(
+        r#"{{"type":"MarketHalted","market_id":"{MARKET}","reason":"stale oracle","timestamp":{timestamp}}}"#
+    )
 }
 
 fn book(n: u64) -> String {
