@@ -2,7 +2,6 @@
 //!
 //! `vectors.json` holds figures from the official SDKs' test suites; every key in it is a public test key.
 //! `NEXUS_VECTORS` names another file of the same form.
-#![cfg(feature = "wallet")]
 
 use k256::ecdsa::{RecoveryId, VerifyingKey};
 use nexusgen_runtime::{nexus::Credentials, *};

@@ -2,11 +2,10 @@
 
 use std::time::SystemTime;
 
-use nexusgen_client::Secret;
 use nexusgen_nexus::{
     Exchange, Operations,
     client::{
-        Error, ErrorKind, Operation, Outcome, Request, StatusCode,
+        Error, ErrorKind, Operation, Outcome, Request, Secret, StatusCode,
         limit::Ticket,
         reqwest::{
             self, Upgraded,

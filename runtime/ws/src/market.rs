@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
 
 use crate::{Json, Payloads, fields::Fields, inbox::Item};
-use nexusgen_client::{
+use nexusgen_nexus::client::{
     Decimal, Error,
     model::{AsString, support::Codec},
 };

@@ -33,6 +33,15 @@ const TRIES: u32 = 5;
 const PAUSE: Duration = Duration::from_millis(500);
 /// How often the switch looks whether its socket has heard from the server.
 const LISTEN_EVERY: Duration = Duration::from_millis(100);
+/// How long a switch that has been dropped goes on trying to cancel.
+const LAST_CANCEL: Duration = Duration::from_secs(120);
+
+/// What a switch tells its thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Strategy {
+    Alive,
+    Panicked,
+}
 
 #[derive(Deserialize)]
 struct Protection {
@@ -42,11 +51,12 @@ struct Protection {
 
 /// Holds a socket for cancel-on-disconnect while it is fed. Unfed, it closes the socket and cancels all orders.
 ///
-/// It runs on a thread of its own, so it acts even if the strategy blocks its runtime. Dropping it only closes the socket.
+/// It runs on a thread of its own, so it acts even if the strategy blocks its runtime. Dropping it only closes the socket,
+/// unless a panic drops it: then it cancels too.
 #[derive(Debug)]
 #[must_use = "dropping the switch closes its socket"]
 pub struct DeadMansSwitch {
-    feeds: watch::Sender<()>,
+    feeds: watch::Sender<Strategy>,
     doubt: Arc<Mutex<Doubt>>,
     grace: Option<Duration>,
 }
@@ -72,7 +82,8 @@ impl DeadMansSwitch {
                 .with_outcome(Outcome::Accepted));
         }
 
-        let ((feeds, fed), (opened, is_open)) = (watch::channel(()), oneshot::channel());
+        let ((feeds, fed), (opened, is_open)) =
+            (watch::channel(Strategy::Alive), oneshot::channel());
         let (exchange, grace) = (
             exchange.clone(),
             protection.grace_secs.map(Duration::from_secs),
@@ -105,13 +116,22 @@ impl DeadMansSwitch {
     /// Says that the strategy is alive. Returns `false` if orders may have been cancelled: this came too late, or the
     /// switch has not heard from the server for the grace period. It then arms itself again.
     pub fn feed(&self) -> bool {
-        self.feeds.send_replace(());
+        self.feeds.send_replace(Strategy::Alive);
         lock(&self.doubt).feed(Moment::now())
     }
 
     /// How long the server waits, once the account's last socket has gone, before it cancels.
     pub fn grace(&self) -> Option<Duration> {
         self.grace
+    }
+}
+
+impl Drop for DeadMansSwitch {
+    fn drop(&mut self) {
+        // The process may live on, and any socket that it has would keep the server from cancelling.
+        if std::thread::panicking() {
+            self.feeds.send_replace(Strategy::Panicked);
+        }
     }
 }
 
@@ -123,16 +143,17 @@ struct Watcher {
 
 impl Watcher {
     /// Ends when the switch is dropped.
-    async fn run(&self, socket: Handle<Subscriptions>, mut fed: watch::Receiver<()>) {
+    async fn run(&self, socket: Handle<Subscriptions>, mut fed: watch::Receiver<Strategy>) {
         let mut socket = Some(socket);
         loop {
             let is_starved = async {
-                loop {
+                while *fed.borrow() == Strategy::Alive {
                     match timeout(self.patience, fed.changed()).await {
                         Ok(Ok(())) => {}
                         end => return end.is_err(),
                     }
                 }
+                true
             };
             if let Either::Left((false, _)) =
                 select(pin!(is_starved), pin!(self.hold(socket.take()))).await
@@ -150,7 +171,8 @@ impl Watcher {
             });
             let next_feed = match select(cancel, pin!(fed.changed())).await {
                 Either::Left(((), next_feed)) => next_feed.await,
-                Either::Right((next_feed, _)) => next_feed,
+                Either::Right((Ok(()), _)) => Ok(()),
+                Either::Right((Err(_), cancel)) => return drop(timeout(LAST_CANCEL, cancel).await),
             };
             if next_feed.is_err() {
                 return;

@@ -5,10 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use bitcoin_hashes::{HashEngine, HmacEngine, sha256};
 use futures_util::FutureExt;
+use hmac::{Hmac, KeyInit, Mac};
 use nexus_exchange::{AgentSigner, Credential, Credentials, auth::SigningContext};
 use nexusgen_runtime::{HmacKey, Method, Signable, SigningKey};
+use sha2::{Digest, Sha256};
 
 const KEY: &str = "4c0883a69102937d6231471b5dbb6204fe5129617082792ae468d01a3f362318";
 const BODY: &[u8] = br#"{"market_id":"ETH-USDX-PERP","side":"Sell","order_type":"Limit","price":"3141.5","quantity":"2.25","time_in_force":"PostOnly","client_id":"quote-00000042"}"#;
@@ -97,7 +98,7 @@ fn main() {
         Credentials::api_key("nx_bench", KEY),
         HmacKey::new("nx_bench", KEY).unwrap(),
     );
-    let bare = HmacEngine::<sha256::HashEngine>::new(&[1; 32]);
+    let bare = Hmac::<Sha256>::new_from_slice(&[1; 32]).unwrap();
     compare(
         "HMAC",
         [
@@ -109,8 +110,8 @@ fn main() {
             }),
             Contender::new("hashing alone", || {
                 let mut mac = bare.clone();
-                mac.input(black_box(&[0; 60]));
-                mac.input(sha256::Hash::hash(black_box(BODY)).as_byte_array());
+                mac.update(black_box(&[0; 60]));
+                mac.update(&Sha256::digest(black_box(BODY)));
                 mac.finalize()
             }),
         ],

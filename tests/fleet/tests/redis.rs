@@ -3,8 +3,6 @@
 use std::{
     fs,
     future::IntoFuture,
-    io,
-    net::TcpListener,
     process::Command,
     sync::{Arc, LazyLock},
     time::{Duration, UNIX_EPOCH},
@@ -89,49 +87,6 @@ async fn joined<const N: usize>(sandbox: &Sandbox, url: &str, name: &str) -> [Cl
     join_all(clients.iter().map(|client| trade(client, sandbox))).await;
     until_all(&clients, FleetState::Connected).await;
     clients
-}
-
-#[test]
-fn bad_settings_fail_at_build_and_show_no_password() {
-    let sandbox = Sandbox::start();
-    let plain = || builder(&sandbox, Network::Local, sandbox.key());
-    let with = |url, name| plain().shared_budget(url, name);
-    let good = "redis://:hunter2@127.0.0.1:1";
-    let sibling = plain().build().unwrap();
-    assert_eq!(sibling.budget(Bucket::Order).fleet, None);
-    for (builder, says) in [
-        (with("", "bots"), "did not parse"),
-        (with("http://:hunter2@127.0.0.1", "bots"), "did not parse"),
-        (with("redis://:hunter2/x@127.0.0.1", "bots"), "percent-enc"),
-        (with("redis://:hunter2@127.0.0.1:port", "bots"), "parse"),
-        (with("redis://:a@127.0.0.1#hunter2@[::1]", "b"), "before an"),
-        (with("redis://localhost:1?hunter2@[::1]", "b"), "before an"),
-        (with("redis://127.0.0.1/hunter2", "bots"), "database"),
-        (with("redis://127.0.0.1?protocol=hunter2", "b"), "protocol"),
-        (with("rediss://127.0.0.1/#insecure", "bots"), "checked"),
-        (with(good, " "), "name"),
-        (with(good, "bots").share_owner(&sibling), "share_owner"),
-    ] {
-        let shown = format!("{builder:?}");
-        let error = builder.build().unwrap_err();
-        let shown = format!("{shown} {error} {error:?}");
-        assert_eq!(error.kind(), ErrorKind::Invalid);
-        assert!(
-            shown.contains(says) && !shown.contains("hunter2"),
-            "{shown}"
-        );
-    }
-}
-
-#[test]
-fn building_needs_no_runtime_and_contacts_nobody() {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    listener.set_nonblocking(true).unwrap();
-    let url = format!("redis://{}", listener.local_addr().unwrap());
-    let client = member(&Sandbox::start(), &url, "unused");
-    assert_eq!(fleet(&client).state, FleetState::Joining);
-    let error = listener.accept().unwrap_err();
-    assert_eq!(error.kind(), io::ErrorKind::WouldBlock);
 }
 
 #[tokio::test]

@@ -297,6 +297,21 @@ async fn a_strategy_that_blocks_its_runtime_loses_its_orders_though_it_has_anoth
 }
 
 #[tokio::test]
+async fn a_strategy_that_panics_loses_its_orders_though_its_process_has_another_socket() {
+    let sandbox = Sandbox::start();
+    let client = client(&sandbox);
+    let _account = client.connect_web_socket([Channel::Fills]).await.unwrap();
+    let switch = client.dead_mans_switch(10 * LONG).await.unwrap();
+    sandbox.rest_orders(2);
+    let strategy = tokio::spawn(async move {
+        let _switch = switch;
+        panic!("a bug in the strategy");
+    });
+    assert!(strategy.await.is_err());
+    until(|| sandbox.open_orders().is_empty() && sandbox.totals().sockets.open == 1).await;
+}
+
+#[tokio::test]
 async fn a_switch_that_would_protect_nothing_is_an_error() {
     let sandbox = Sandbox::start();
     sandbox.configure(|config| config.sockets.grace = None);
