@@ -27,6 +27,10 @@ pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(60);
 /// Below the time after which load balancers close idle connections, which would leave a write's outcome unknown.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(25);
+/// A runtime that had an answer this recently has read its sockets, and is spared a system call to read them again.
+const JUST_NOW: Duration = Duration::from_micros(25);
+
+thread_local!(static LAST_ANSWER: Cell<Option<(runtime::Id, Instant)>> = const { Cell::new(None) });
 
 type Configure = Box<dyn Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send>;
 
@@ -151,24 +155,21 @@ impl Transport for Http {
         let runtime = Handle::current();
         let client = self.client(&runtime, pool, request.url());
         Box::pin(async move {
-            if runtime.runtime_flavor() == RuntimeFlavor::CurrentThread {
-                notice_closed_connections(runtime.id()).await;
+            let has_just_read =
+                |(id, at): (_, Instant)| id == runtime.id() && at.elapsed() < JUST_NOW;
+            if runtime.runtime_flavor() == RuntimeFlavor::CurrentThread
+                && !LAST_ANSWER.get().is_some_and(has_just_read)
+            {
+                // Between two `block_on`s nobody reads the sockets. This lets the runtime see which ones the server has
+                // closed before a write is lost in one. A call's move to its own task uses up the first yield.
+                yield_now().await;
+                yield_now().await;
             }
             let _urgent = (pool == Pool::Reserved).then(open_files::UrgentCall::begin);
-            client?.execute(request).await.map_err(failed)
+            let answer = client?.execute(request).await.map_err(failed)?;
+            LAST_ANSWER.set(Some((runtime.id(), Instant::now())));
+            Ok(answer)
         })
-    }
-}
-
-/// Between two `block_on`s nobody reads a runtime's sockets. This lets it see which ones the server has closed, before a
-/// write is lost in one. That costs a system call, so it is done once a millisecond at most.
-async fn notice_closed_connections(runtime: runtime::Id) {
-    thread_local!(static NOTICED: Cell<Option<(runtime::Id, Instant)>> = const { Cell::new(None) });
-    if (NOTICED.get()).is_none_or(|(id, at)| id != runtime || at.elapsed().as_millis() > 0) {
-        // A call's move to its own task uses up the first yield.
-        yield_now().await;
-        yield_now().await;
-        NOTICED.set(Some((runtime, Instant::now())));
     }
 }
 
