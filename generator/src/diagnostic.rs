@@ -40,12 +40,9 @@ struct Escaped<'a>(&'a mut String);
 
 impl Write for Escaped<'_> {
     fn write_str(&mut self, key: &str) -> fmt::Result {
-        for c in key.chars() {
-            match c {
-                '~' => self.0.push_str("~0"),
-                '/' => self.0.push_str("~1"),
-                c => self.0.push(c),
-            }
+        match key.bytes().any(|byte| matches!(byte, b'~' | b'/')) {
+            true => self.0.push_str(&key.replace('~', "~0").replace('/', "~1")),
+            false => self.0.push_str(key),
         }
         Ok(())
     }

@@ -32,6 +32,7 @@ pub mod diagnostic;
 mod diff;
 pub mod emit;
 mod generate;
+mod hash;
 pub mod ir;
 pub mod load;
 pub mod lower;

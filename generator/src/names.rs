@@ -1,18 +1,9 @@
 //! Rust names for whatever a document calls things.
 
-use std::collections::{HashMap, HashSet};
-
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span};
 
-/// Words that are identifiers only after `r#`.
-const KEYWORDS: &[&str] = &[
-    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn",
-    "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let",
-    "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return",
-    "static", "struct", "trait", "true", "try", "type", "typeof", "unsafe", "unsized", "use",
-    "virtual", "where", "while", "yield",
-];
+use crate::hash::{HashMap, HashSet};
 
 /// The identifier for a name made by this module, raw if it is a keyword.
 pub fn ident(name: &str) -> Ident {
@@ -25,13 +16,25 @@ pub fn ident(name: &str) -> Ident {
 }
 
 /// Whether `name` must be written as a raw identifier.
+#[rustfmt::skip]
 pub fn is_keyword(name: &str) -> bool {
-    KEYWORDS.binary_search(&name).is_ok()
+    matches!(
+        name,
+        "abstract" | "as" | "async" | "await" | "become" | "box" | "break" | "const" | "continue"
+            | "do" | "dyn" | "else" | "enum" | "extern" | "false" | "final" | "fn" | "for" | "gen"
+            | "if" | "impl" | "in" | "let" | "loop" | "macro" | "match" | "mod" | "move" | "mut"
+            | "override" | "priv" | "pub" | "ref" | "return" | "static" | "struct" | "trait"
+            | "true" | "try" | "type" | "typeof" | "unsafe" | "unsized" | "use" | "virtual"
+            | "where" | "while" | "yield"
+    )
 }
 
 /// A name for a field, argument or function: `lotSize` gives `lot_size`, `+1` gives `plus_1`.
 pub fn snake(text: &str) -> String {
-    let name = words(text).to_snake_case();
+    let name = match text.split('_').all(is_lower_word) {
+        true => text.to_owned(),
+        false => words(text).to_snake_case(),
+    };
     match name.as_str() {
         "self" | "super" | "crate" => name + "_",
         _ if starts_with_digit(&name) => format!("n{name}"),
@@ -57,7 +60,12 @@ pub fn pascal_words(text: &str) -> String {
         if starts_with_digit(word) && name.ends_with(|c: char| c.is_ascii_digit()) {
             name.push('_');
         }
-        name += &word.to_upper_camel_case();
+        if is_lower_word(word) {
+            name.push(word.as_bytes()[0].to_ascii_uppercase().into());
+            name += &word[1..];
+        } else {
+            name += &word.to_upper_camel_case();
+        }
     }
     name
 }
@@ -185,6 +193,14 @@ impl Scope {
     }
 }
 
+/// Most words are so, and need none of `heck`'s slow work on Unicode.
+fn is_lower_word(word: &str) -> bool {
+    !word.is_empty()
+        && word
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'))
+}
+
 fn starts_with_digit(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit())
 }
@@ -279,7 +295,6 @@ mod tests {
                 "{text:?}"
             );
         }
-        assert!(KEYWORDS.is_sorted());
         assert_eq!(ident("type").to_string(), "r#type");
     }
 

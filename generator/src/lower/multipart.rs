@@ -67,13 +67,8 @@ impl<'a> Lowerer<'a, '_> {
             .and_then(|encoding| encoding.text("contentType"));
         let media_type = declared.filter(|declared| !declared.contains([',', '*']));
         // OpenAPI 3.0 keeps styles for URL-encoded bodies.
-        let is_3_0 = self
-            .source
-            .root()
-            .text("openapi")
-            .is_some_and(|version| version.starts_with("3.0"));
         let style = encoding
-            .filter(|_| !is_3_0)
+            .filter(|_| !self.source.is_3_0())
             .and_then(|encoding| self.encoding_style(&encoding));
         let kind = match (is_files(&field.ty, self.schemas.types())?, style) {
             (true, _) => PartKind::Files,

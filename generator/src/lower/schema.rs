@@ -22,7 +22,7 @@ mod scalar;
 mod tag;
 mod union;
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use self::constants::UnionFacts;
@@ -31,6 +31,7 @@ use self::limits::{MAX_DEPTH, SPARE_STEPS};
 use self::merged::{Key, Merged};
 use self::tag::Closed;
 use crate::diagnostic::{Diagnostics, Location};
+use crate::hash::{HashMap, HashSet};
 use crate::ir::types::{Direction, Shape, Type, TypeId, Types};
 use crate::normalise::{Kinds, Node, Schema, Source};
 use crate::settings::Settings;
@@ -109,17 +110,17 @@ impl<'a> Schemas<'a> {
             roots: Vec::new(),
             components: definition::index_components(source),
             heirs: None,
-            read: HashMap::new(),
-            union_facts: HashMap::new(),
-            closed: HashMap::new(),
-            named: HashMap::new(),
+            read: HashMap::default(),
+            union_facts: HashMap::default(),
+            closed: HashMap::default(),
+            named: HashMap::default(),
             queue: VecDeque::new(),
-            inline: HashMap::new(),
-            bases: HashMap::new(),
-            combinations: HashSet::new(),
+            inline: HashMap::default(),
+            bases: HashMap::default(),
+            combinations: HashSet::default(),
             places: BTreeMap::new(),
-            interned: HashMap::new(),
-            bodies: HashMap::new(),
+            interned: HashMap::default(),
+            bodies: HashMap::default(),
             mapped_formats: Vec::new(),
             depth: 0,
             steps_left: Some(SPARE_STEPS),
@@ -208,7 +209,7 @@ impl<'a> Schemas<'a> {
             return self.reference(&target);
         }
         let home = merged.pointed_at().and_then(|target| self.home(target));
-        let hint = &home.as_ref().unwrap_or(hint).titled(merged.title());
+        let hint = &*home.as_ref().unwrap_or(hint).titled(merged.title());
         if !merged.has_members() {
             let shape = self.shape(merged, hint);
             return self.intern(shape, merged, hint);

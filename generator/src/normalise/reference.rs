@@ -46,7 +46,7 @@ impl<'a> Source<'a> {
         Node::root(self.main)
     }
 
-    pub(super) fn is_3_0(&self) -> bool {
+    pub(crate) fn is_3_0(&self) -> bool {
         self.main.tree["openapi"]
             .as_str()
             .is_some_and(|version| version.starts_with("3.0"))

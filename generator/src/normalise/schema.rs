@@ -1,12 +1,13 @@
-//! One schema of either dialect, in the 3.0 form that `openapiv3` models.
+//! One schema of either dialect, in one form.
 //!
 //! `openapiv3` rejects type lists, boolean schemas and numeric `exclusiveMinimum`, and drops `const`,
-//! `prefixItems` and the siblings of `$ref`. So each keyword is parsed by itself: what 3.0 can say
-//! goes into its types, the rest is kept beside them, and subschemas stay [`Node`]s with their pointers.
+//! `prefixItems` and the siblings of `$ref`. So each keyword is read by itself: text stays in the
+//! document, and subschemas stay [`Node`]s with their pointers.
 
+use std::borrow::Cow;
 use std::ops::{BitAnd, BitOr};
 
-use openapiv3::{AnySchema, SchemaData};
+use openapiv3::Discriminator;
 use serde_json::Value;
 
 use super::node::{MAX_POINTER, Node};
@@ -101,10 +102,36 @@ pub struct Branches<'a> {
 pub struct Schema<'a> {
     /// Where it is.
     pub node: Node<'a>,
-    /// Annotations. A `null` among the types or values sets `nullable`.
-    pub data: SchemaData,
-    /// Constraints other than types and subschemas. A `const` is an `enum` of one, and bounds are inclusive.
-    pub rules: AnySchema,
+    /// Its `title`.
+    pub title: Option<&'a str>,
+    /// Its `description`.
+    pub description: Option<&'a str>,
+    /// Its `default`.
+    pub default: Option<&'a Value>,
+    /// Its `format`, or `binary` if another keyword says so.
+    pub format: Option<&'a str>,
+    /// Whether it says `nullable`, or has `null` among its types or values.
+    pub nullable: bool,
+    /// Its `readOnly`.
+    pub read_only: bool,
+    /// Its `writeOnly`.
+    pub write_only: bool,
+    /// Its `deprecated`.
+    pub deprecated: bool,
+    /// Its `discriminator`.
+    pub discriminator: Option<Box<Discriminator>>,
+    /// Its `enum`, or its `const` as a list of one. Empty if `null` is all that it lists.
+    pub values: &'a [Value],
+    /// The names under `required`.
+    pub required: Vec<Cow<'a, str>>,
+    /// Its lower bound, which is inclusive.
+    pub minimum: Option<f64>,
+    /// Its upper bound, which is inclusive.
+    pub maximum: Option<f64>,
+    /// Its `minItems`.
+    pub min_items: Option<usize>,
+    /// Its `maxItems`.
+    pub max_items: Option<usize>,
     /// The types other than `null` that it allows, if it says.
     pub kinds: Option<Kinds>,
     /// What its `$ref` points to.
@@ -132,8 +159,21 @@ impl<'a> Schema<'a> {
     pub fn read(node: &Node<'a>, source: &'a Source<'a>, diagnostics: &mut Diagnostics) -> Self {
         let mut schema = Self {
             node: node.clone(),
-            data: SchemaData::default(),
-            rules: AnySchema::default(),
+            title: None,
+            description: None,
+            default: None,
+            format: None,
+            nullable: false,
+            read_only: false,
+            write_only: false,
+            deprecated: false,
+            discriminator: None,
+            values: &[],
+            required: Vec::new(),
+            minimum: None,
+            maximum: None,
+            min_items: None,
+            max_items: None,
             kinds: None,
             target: None,
             all_of: Vec::new(),
@@ -163,12 +203,7 @@ impl<'a> Schema<'a> {
             Value::Object(keywords) => {
                 for (keyword, value) in keywords {
                     if !value.is_null() || matches!(keyword.as_str(), "const" | "type" | "$ref") {
-                        schema.read_keyword(
-                            keyword,
-                            node.child(keyword, value),
-                            source,
-                            diagnostics,
-                        );
+                        schema.read_keyword(node, keyword, value, source, diagnostics);
                     }
                 }
             }
@@ -179,12 +214,10 @@ impl<'a> Schema<'a> {
                 "write an object, such as `{type: string}`",
             ),
         }
-        let values = &mut schema.rules.enumeration;
-        if values.contains(&Value::Null) {
-            values.retain(|value| !value.is_null());
-            schema.data.nullable = true;
-            if values.is_empty() {
-                schema.kinds = Some(Kinds::NONE);
+        if schema.values.contains(&Value::Null) {
+            schema.nullable = true;
+            if schema.values.iter().all(Value::is_null) {
+                (schema.values, schema.kinds) = (&[], Some(Kinds::NONE));
             }
         }
         schema
@@ -192,94 +225,97 @@ impl<'a> Schema<'a> {
 
     fn read_keyword(
         &mut self,
+        own: &Node<'a>,
         keyword: &str,
-        node: Node<'a>,
+        value: &'a Value,
         source: &'a Source<'a>,
         found: &mut Diagnostics,
     ) {
-        let (data, rules) = (&mut self.data, &mut self.rules);
+        // A node costs a copy of its pointer, which the commonest keywords need only for a warning.
+        let node = || own.child(keyword, value);
+        let flag = |found| node().parse_or_warn(found).unwrap_or(false);
+        let text = |found| {
+            if !value.is_string() {
+                node().parse_or_warn::<String>(found);
+            }
+            value.as_str()
+        };
+        let values = |found| {
+            if !value.is_array() {
+                node().parse_or_warn::<Vec<Value>>(found);
+            }
+            value.as_array().map_or(&[][..], Vec::as_slice)
+        };
         match keyword {
-            "$ref" | "$dynamicRef" => self.target = source.follow(&node, found),
+            "$ref" | "$dynamicRef" => self.target = source.follow(&node(), found),
             // 3.0 ignores what stands beside a reference. The rest only adds to it, but this could contradict it.
-            "type" if source.is_3_0() && self.node.value.get("$ref").is_some() => {}
-            "type" => self.read_types(&node, found),
-            "title" => data.title = node.parse_or_warn(found),
-            "description" => data.description = node.parse_or_warn(found),
-            "nullable" | "x-nullable" => {
-                data.nullable |= node.parse_or_warn(found).unwrap_or(false)
+            "type" if own.value.get("$ref").is_some() && source.is_3_0() => {}
+            "type" => self.read_types(value, found),
+            "title" => self.title = text(found),
+            "description" => self.description = text(found),
+            "nullable" | "x-nullable" => self.nullable |= flag(found),
+            "readOnly" => self.read_only = flag(found),
+            "writeOnly" => self.write_only = flag(found),
+            "deprecated" => self.deprecated = flag(found),
+            "discriminator" => self.discriminator = node().parse_or_warn(found),
+            "default" => self.default = Some(value),
+            "format" => self.format = text(found),
+            "contentMediaType" if own.get("contentEncoding").is_none() && is_binary(value) => {
+                self.format.get_or_insert("binary");
             }
-            "readOnly" => data.read_only = node.parse_or_warn(found).unwrap_or(false),
-            "writeOnly" => data.write_only = node.parse_or_warn(found).unwrap_or(false),
-            "deprecated" => data.deprecated = node.parse_or_warn(found).unwrap_or(false),
-            "discriminator" => data.discriminator = node.parse_or_warn(found),
-            "default" => data.default = Some(node.value.clone()),
-            "format" => rules.format = node.parse_or_warn(found),
-            "contentMediaType"
-                if self.node.get("contentEncoding").is_none() && is_binary(node.value) =>
-            {
-                rules.format.get_or_insert_with(|| "binary".to_owned());
+            "contentEncoding" if value == "binary" => {
+                self.format.get_or_insert("binary");
             }
-            "contentEncoding" if node.value == "binary" => {
-                rules.format.get_or_insert_with(|| "binary".to_owned());
-            }
-            "enum" if self.node.value.get("const").is_none() => {
-                rules.enumeration = node.parse_or_warn(found).unwrap_or_default();
-            }
-            "const" => rules.enumeration = vec![node.value.clone()],
-            "required" if node.value.is_boolean() => found.warning(
-                &node.location,
+            "enum" if own.value.get("const").is_none() => self.values = values(found),
+            "const" => self.values = std::slice::from_ref(value),
+            "required" if value.is_boolean() => found.warning(
+                &node().location,
                 "ignored: `required` is not a flag of the property",
                 "list the property's name under `required` in the schema of its object",
             ),
-            "required" => rules.required = property_names(&node, found),
-            "minimum" => rules.minimum = node.parse_or_warn(found),
-            "maximum" => rules.maximum = node.parse_or_warn(found),
+            "required" => self.required = values(found).iter().map(property_name).collect(),
+            "minimum" => self.minimum = node().parse_or_warn(found),
+            "maximum" => self.maximum = node().parse_or_warn(found),
             // In 3.0 these are flags, which change no type.
             "exclusiveMinimum" => {
-                rules.minimum = node
-                    .value
-                    .as_f64()
-                    .map(|bound| bound + 1.0)
-                    .or(rules.minimum)
+                self.minimum = value.as_f64().map(|bound| bound + 1.0).or(self.minimum)
             }
             "exclusiveMaximum" => {
-                rules.maximum = node
-                    .value
-                    .as_f64()
-                    .map(|bound| bound - 1.0)
-                    .or(rules.maximum)
+                self.maximum = value.as_f64().map(|bound| bound - 1.0).or(self.maximum)
             }
-            "minItems" => rules.min_items = node.parse_or_warn(found),
-            "maxItems" => rules.max_items = node.parse_or_warn(found),
-            "allOf" => self.all_of = list(&node, found),
-            "oneOf" | "anyOf" if !list(&node, found).is_empty() => {
-                let overlapping = keyword == "anyOf";
+            "minItems" => self.min_items = node().parse_or_warn(found),
+            "maxItems" => self.max_items = node().parse_or_warn(found),
+            "allOf" => self.all_of = list(&node(), found),
+            "oneOf" | "anyOf" if !list(&node(), found).is_empty() => {
+                let (node, overlapping) = (node(), keyword == "anyOf");
                 self.unions.push(Branches { node, overlapping });
             }
-            "properties" if node.value.is_object() => self.read_properties(node, source, found),
+            "properties" if value.is_object() => self.read_properties(node(), source, found),
             "properties" => found.warning(
-                &node.location,
+                &node().location,
                 "ignored: not an object",
                 "map each name to its schema",
             ),
             "additionalProperties" | "unevaluatedProperties" => {
                 self.covers_every_name = true;
-                self.other_properties.push(node);
+                self.other_properties.push(node());
             }
             "patternProperties" => {
-                for (pattern, schema) in node.entries() {
+                for (pattern, schema) in node().entries() {
                     self.covers_every_name |= ANY_NAME.contains(&pattern);
                     self.other_properties.push(schema);
                 }
             }
-            "then" | "else" => self.conditional.push(node),
+            "then" | "else" => self.conditional.push(node()),
             "dependentSchemas" => self
                 .conditional
-                .extend(node.entries().map(|(_, schema)| schema)),
-            "prefixItems" => self.prefix_items = list(&node, found),
-            "items" if node.value.is_array() => self.prefix_items = node.items().collect(),
-            "items" => self.items = Some(node),
-            "additionalItems" | "unevaluatedItems" => self.items = self.items.take().or(Some(node)),
+                .extend(node().entries().map(|(_, schema)| schema)),
+            "prefixItems" => self.prefix_items = list(&node(), found),
+            "items" if value.is_array() => self.prefix_items = node().items().collect(),
+            "items" => self.items = Some(node()),
+            "additionalItems" | "unevaluatedItems" => {
+                self.items.get_or_insert_with(node);
+            }
             _ => {}
         }
     }
@@ -317,11 +353,10 @@ impl<'a> Schema<'a> {
         given.filter(|schema| is_property(name, schema))
     }
 
-    fn read_types(&mut self, node: &Node<'a>, diagnostics: &mut Diagnostics) {
-        let names = node
-            .value
+    fn read_types(&mut self, value: &Value, diagnostics: &mut Diagnostics) {
+        let names = value
             .as_array()
-            .map_or(std::slice::from_ref(node.value), Vec::as_slice);
+            .map_or(std::slice::from_ref(value), Vec::as_slice);
         let mut kinds = Kinds::NONE;
         for name in names {
             kinds = kinds
@@ -334,17 +369,17 @@ impl<'a> Schema<'a> {
                     Some("object") => Kinds::OBJECT,
                     // Swagger's name for a binary string.
                     Some("file") => {
-                        self.rules.format = Some("binary".to_owned());
+                        self.format = Some("binary");
                         Kinds::STRING
                     }
                     // YAML reads an unquoted `null` as the value.
                     _ if name == "null" || name.is_null() => {
-                        self.data.nullable = true;
+                        self.nullable = true;
                         Kinds::NONE
                     }
                     _ => {
                         return diagnostics.warning(
-                            &node.location,
+                            &self.node.location.join("type"),
                             format!("{name} is not a type: unless other keywords show one, this falls back to loose JSON"),
                             "use `string`, `number`, `integer`, `boolean`, `array`, `object` or `null`",
                         );
@@ -358,8 +393,8 @@ impl<'a> Schema<'a> {
     pub fn has_structure(&self) -> bool {
         self.describes_object()
             || self.describes_array()
-            || !self.rules.enumeration.is_empty()
-            || self.rules.format.is_some()
+            || !self.values.is_empty()
+            || self.format.is_some()
     }
 
     /// Whether it says what a value is, beyond which JSON types it may have.
@@ -373,7 +408,7 @@ impl<'a> Schema<'a> {
     /// Whether it has a keyword that gives an object fields.
     pub fn describes_object(&self) -> bool {
         self.has_properties()
-            || !self.rules.required.is_empty()
+            || !self.required.is_empty()
             || !self.conditional.is_empty()
             || self
                 .other_properties
@@ -400,13 +435,9 @@ fn list<'a>(node: &Node<'a>, diagnostics: &mut Diagnostics) -> Vec<Node<'a>> {
 }
 
 /// YAML makes a number of a name such as `200`, which is a string again as a key of `properties`.
-fn property_names(node: &Node<'_>, diagnostics: &mut Diagnostics) -> Vec<String> {
-    let names: Vec<Value> = node.parse_or_warn(diagnostics).unwrap_or_default();
-    let text = |name: Value| match name {
-        Value::String(name) => name,
-        other => other.to_string(),
-    };
-    names.into_iter().map(text).collect()
+fn property_name(name: &Value) -> Cow<'_, str> {
+    name.as_str()
+        .map_or_else(|| name.to_string().into(), Cow::from)
 }
 
 /// Whether a `contentMediaType` is of bytes, which a JSON string cannot hold as they are.

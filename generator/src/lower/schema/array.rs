@@ -15,10 +15,7 @@ impl<'a> Schemas<'a> {
             .filter_map(|schema| schema.items.clone())
             .collect();
         let items = (!items.is_empty()).then(|| self.merge(&items));
-        let longest = merged
-            .schemas()
-            .filter_map(|schema| schema.rules.max_items)
-            .min();
+        let longest = merged.schemas().filter_map(|schema| schema.max_items).min();
         let positions = merged
             .schemas()
             .map(|schema| schema.prefix_items.len())
@@ -38,7 +35,7 @@ impl<'a> Schemas<'a> {
         // A row that states no least length is meant to be whole.
         let shortest = merged
             .schemas()
-            .filter_map(|schema| schema.rules.min_items)
+            .filter_map(|schema| schema.min_items)
             .max()
             .unwrap_or(positions);
         let at = |index: usize| {

@@ -1,9 +1,8 @@
 //! The branches of a union, and the enum that they make.
 
-use std::collections::HashSet;
-
 use super::merged::Merged;
 use super::scalar::unknown_variant;
+use crate::hash::HashSet;
 use crate::ir::types::{Shape, Tag, Type, Union, Variant};
 use crate::names::Scope;
 
@@ -26,7 +25,7 @@ pub(super) struct Tagging {
 /// A union of `variants` with distinct names, or the one type that they all are.
 pub(super) fn assemble(mut variants: Vec<Variant>, tag: Option<String>) -> Shape {
     if tag.is_none() {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         variants.retain(|variant| seen.insert(variant.ty.clone()));
         if let [only] = &variants[..] {
             return Shape::Alias(only.ty.clone());

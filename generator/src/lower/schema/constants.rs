@@ -1,6 +1,5 @@
 //! The constants that a schema allows: from `enum`, `const` or a union of those.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use serde_json::Value;
@@ -8,6 +7,7 @@ use serde_json::Value;
 use super::Schemas;
 use super::limits::{BYTES_PER_STEP, MAX_DEPTH};
 use super::merged::Merged;
+use crate::hash::{HashMap, HashSet};
 use crate::normalise::{Branches, Kinds, Schema};
 
 /// One constant.
@@ -126,14 +126,14 @@ impl<'a> Schemas<'a> {
         });
         let own = merged
             .schemas()
-            .filter(|schema| !schema.rules.enumeration.is_empty())
+            .filter(|schema| !schema.values.is_empty())
             .map(listed);
         let mut steps = 0;
         let lists = of_unions.flatten().chain(own);
         let counted = lists.inspect(|list| steps += list.iter().map(Listed::steps).sum::<usize>());
         let mut all = counted.reduce(narrow)?;
         self.spend(steps, merged.location());
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         all.retain(|constant| seen.insert(constant.value));
         Some(all)
     }
@@ -176,30 +176,23 @@ pub(super) fn is_null(branch: &Merged<'_>) -> bool {
 
 fn listed<'a>(schema: &Schema<'a>) -> Vec<Listed<'a>> {
     let keywords = schema.node.value;
-    let is_single = schema.rules.enumeration.len() == 1;
-    let values = match keywords.get("const") {
-        Some(value) => std::slice::from_ref(value),
-        None => keywords["enum"].as_array().map_or(&[][..], Vec::as_slice),
-    };
-    let constants = values
-        .iter()
-        .filter(|value| !value.is_null())
-        .enumerate()
-        .map(|(index, value)| {
-            let from = |lists: &[&str]| {
-                lists
-                    .iter()
-                    .find_map(|list| keywords.get(list)?.get(index)?.as_str())
-            };
-            let own = |keyword| schema.node.text(keyword).filter(|_| is_single);
-            Listed {
-                value,
-                // A string is its own best name, and a title beside one is as likely to be the property's.
-                name: from(&["x-enum-varnames", "x-enumNames"])
-                    .or(own("title").filter(|_| !value.is_string())),
-                docs: from(&["x-enum-descriptions"]).or(own("description")),
-            }
-        });
+    let values = schema.values.iter().filter(|value| !value.is_null());
+    let is_single = values.clone().count() == 1;
+    let constants = values.enumerate().map(|(index, value)| {
+        let from = |lists: &[&str]| {
+            lists
+                .iter()
+                .find_map(|list| keywords.get(list)?.get(index)?.as_str())
+        };
+        let own = |keyword| schema.node.text(keyword).filter(|_| is_single);
+        Listed {
+            value,
+            // A string is its own best name, and a title beside one is as likely to be the property's.
+            name: from(&["x-enum-varnames", "x-enumNames"])
+                .or(own("title").filter(|_| !value.is_string())),
+            docs: from(&["x-enum-descriptions"]).or(own("description")),
+        }
+    });
     constants.collect()
 }
 

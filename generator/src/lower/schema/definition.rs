@@ -1,6 +1,5 @@
 //! Makes definitions: one for each named schema, and one for each distinct inline shape.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::Schemas;
@@ -8,6 +7,7 @@ use super::hint::Hint;
 use super::limits::BYTES_PER_STEP;
 use super::merged::Merged;
 use crate::diagnostic::Location;
+use crate::hash::HashMap;
 use crate::ir::types::{DecimalForm, Definition, Enum, Shape, Type, TypeId};
 use crate::normalise::{Node, Source};
 

@@ -1,13 +1,12 @@
 //! A parent with a discriminator, which is a union of itself and the schemas that extend it.
 
-use std::collections::{HashMap, HashSet};
-
 use super::Schemas;
 use super::branch::{Branch, assemble};
 use super::definition::components;
 use super::hint::Hint;
 use super::merged::Merged;
 use super::tag::{holders, tag_name};
+use crate::hash::{HashMap, HashSet};
 use crate::ir::types::{Shape, Type};
 use crate::normalise::{Node, Schema};
 
@@ -23,7 +22,7 @@ impl<'a> Schemas<'a> {
         if self.is_concrete(node, head, merged, &members) {
             members.push(node.clone());
         }
-        let (mut branches, mut seen) = (Vec::new(), HashSet::new());
+        let (mut branches, mut seen) = (Vec::new(), HashSet::default());
         for member in members {
             if !seen.insert(self.identity(&member)) {
                 continue;
@@ -78,7 +77,7 @@ impl<'a> Schemas<'a> {
         merged: &Merged<'a>,
         members: &[Node<'a>],
     ) -> bool {
-        let mut mapped = HashSet::new();
+        let mut mapped = HashSet::default();
         for holder in holders(merged).filter(|holder| tag_name(holder) == tag_name(head)) {
             let mapping = self.mapping(holder);
             mapped.extend(mapping.iter().map(|(_, target)| self.identity(target)));
@@ -109,7 +108,7 @@ impl<'a> Schemas<'a> {
     fn descendants(&mut self, ancestor: &Node<'a>) -> Vec<Node<'a>> {
         let source = self.source;
         let heirs = self.heirs.get_or_insert_with(|| {
-            let mut heirs = HashMap::<usize, Vec<Node<'a>>>::new();
+            let mut heirs = HashMap::<usize, Vec<Node<'a>>>::default();
             // What is wrong with a component is reported if it is lowered.
             for (_, component) in components(source) {
                 let target = component
@@ -131,7 +130,10 @@ impl<'a> Schemas<'a> {
             }
             heirs
         });
-        let (mut found, mut seen) = (vec![ancestor.clone()], HashSet::from([ancestor.identity()]));
+        let (mut found, mut seen) = (
+            vec![ancestor.clone()],
+            HashSet::from_iter([ancestor.identity()]),
+        );
         let mut next = 0;
         while let Some(parent) = found.get(next).map(Node::identity) {
             found.extend(

@@ -1,10 +1,9 @@
 //! Settles what depends on all the types at once: which are used and how, their names and their boxes.
 
-use std::collections::HashMap;
-
 use super::definition::components;
 use super::{Schemas, boxing, presets};
 use crate::diagnostic::{Diagnostics, Location, closest};
+use crate::hash::HashMap;
 use crate::ir::types::{Access, Direction, Shape, Type, TypeId, Types};
 
 impl Schemas<'_> {
@@ -60,7 +59,7 @@ impl Schemas<'_> {
                 );
             }
         }
-        let mut renamed = HashMap::new();
+        let mut renamed = HashMap::default();
         for (key, name) in &settings.rename.schemas {
             if let Some(other) = renamed.insert(name, key) {
                 let message = format!("`{other}` is also renamed to `{name}`");
@@ -75,16 +74,13 @@ impl Schemas<'_> {
         // With operations selected, a format may well occur only in what was left out.
         for format in settings.types.formats.keys().filter(|_| is_whole) {
             if !self.mapped_formats.contains(&format.as_str()) {
-                let formats = self
-                    .read
-                    .values()
-                    .filter_map(|schema| schema.rules.format.clone());
-                let formats: std::collections::BTreeSet<String> = formats.collect();
+                let formats = self.read.values().filter_map(|schema| schema.format);
+                let formats: std::collections::BTreeSet<&str> = formats.collect();
                 let message = format!("no schema has the format `{format}`");
                 self.report_slip(
                     &at("types", "formats", format),
                     message,
-                    closest(format, formats.iter().map(String::as_str)),
+                    closest(format, formats),
                 );
             }
         }

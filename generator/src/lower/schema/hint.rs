@@ -1,5 +1,6 @@
 //! The name that a type's place in the document suggests.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use crate::names;
@@ -172,14 +173,13 @@ impl Hint {
     }
 
     /// With the schema's title, unless that only repeats the property's name, as some frameworks do.
-    pub fn titled(&self, title: Option<&str>) -> Self {
-        let title = title
-            .and_then(label)
-            .map(type_name)
-            .filter(|title| *title != self.word);
-        Self {
-            title: title.or(self.title.clone()),
-            ..self.clone()
+    pub fn titled(&self, title: Option<&str>) -> Cow<'_, Self> {
+        match title.and_then(label).map(type_name) {
+            Some(title) if title != self.word => Cow::Owned(Self {
+                title: Some(title),
+                ..self.clone()
+            }),
+            _ => Cow::Borrowed(self),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Gathers every schema that applies to one value: through `$ref`, `allOf` and a chosen branch.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::Schemas;
 use super::limits::MAX_CHAIN;
 use super::merged::{Merged, Part};
+use crate::hash::HashSet;
 use crate::normalise::{Kinds, Node, Schema};
 
 impl<'a> Schemas<'a> {
@@ -29,14 +29,14 @@ impl<'a> Schemas<'a> {
             only: None,
             nullable: false,
         };
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         for node in nodes {
             let start = merged.parts.len();
             self.gather(node, &mut seen, &mut merged);
             // A `null` anywhere counts: `nullable` beside `allOf` is meant to widen what it refers to.
             let (mut nullable, mut typed) = (false, false);
             for Part { schema, .. } in &merged.parts[start..] {
-                nullable |= schema.data.nullable
+                nullable |= schema.nullable
                     || schema
                         .unions
                         .iter()
@@ -158,7 +158,7 @@ impl<'a> Schemas<'a> {
         };
         // What stands beside a union often only repeats what its branches have in common.
         let mut only_repeats = |schema: &Schema<'a>| {
-            schema.rules.enumeration.is_empty()
+            schema.values.is_empty()
                 && schema.conditional.is_empty()
                 && !schema.describes_array()
                 && (inside.has_members() || !schema.describes_object())

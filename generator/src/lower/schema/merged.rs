@@ -1,11 +1,9 @@
 //! Schemas that all apply to one value, and what they say together.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
-use openapiv3::SchemaData;
-
 use crate::diagnostic::Location;
+use crate::hash::HashSet;
 use crate::normalise::{Branches, Kinds, Node, Schema};
 
 /// One of the schemas that apply to a value.
@@ -40,13 +38,13 @@ impl<'a> Merged<'a> {
         self.parts.iter().map(|part| &*part.schema)
     }
 
-    /// The annotations written at this place, as opposed to on a named schema, nearest first.
-    fn annotations(&self) -> impl Iterator<Item = &SchemaData> {
+    /// The schemas written at this place, as opposed to on a named schema, nearest first.
+    fn own(&self) -> impl Iterator<Item = &Schema<'a>> {
         let own = self.parts[self.shared..]
             .iter()
             .rev()
             .filter(|part| part.owner.is_none());
-        own.map(|part| &part.schema.data)
+        own.map(|part| &*part.schema)
     }
 
     pub fn location(&self) -> &Location {
@@ -54,31 +52,28 @@ impl<'a> Merged<'a> {
     }
 
     pub fn title(&self) -> Option<&str> {
-        self.annotations().find_map(|data| data.title.as_deref())
+        self.own().find_map(|schema| schema.title)
     }
 
     pub fn description(&self) -> Option<&str> {
-        self.annotations()
-            .find_map(|data| data.description.as_deref())
+        self.own().find_map(|schema| schema.description)
     }
 
     /// The description and the default, in Markdown.
     pub fn docs(&self) -> String {
         let description = self.description().unwrap_or_default();
-        match self.annotations().find_map(|data| data.default.as_ref()) {
+        match self.own().find_map(|schema| schema.default) {
             Some(default) => format!("{description}\n\nThe server's default is `` {default} ``."),
             None => description.to_owned(),
         }
     }
 
     pub fn is_deprecated(&self) -> bool {
-        self.annotations().any(|data| data.deprecated)
+        self.own().any(|schema| schema.deprecated)
     }
 
     pub fn format(&self) -> Option<&str> {
-        self.schemas()
-            .rev()
-            .find_map(|schema| schema.rules.format.as_deref())
+        self.schemas().rev().find_map(|schema| schema.format)
     }
 
     /// The types that the `type` keywords leave, and whether any of those contradict each other.
@@ -130,8 +125,8 @@ impl<'a> Merged<'a> {
     /// The names of the required properties, with repeats.
     pub fn required(&self) -> impl Iterator<Item = &str> {
         self.schemas()
-            .flat_map(|schema| &schema.rules.required)
-            .map(String::as_str)
+            .flat_map(|schema| &schema.required)
+            .map(|name| &**name)
     }
 
     /// The name and schema of each property, with repeats.
@@ -164,7 +159,7 @@ impl<'a> Merged<'a> {
     /// Whether it extends a schema whose discriminator chooses among those that do.
     pub fn extends_a_family(&self) -> bool {
         let is_head =
-            |schema: &Schema<'_>| schema.data.discriminator.is_some() && schema.unions.is_empty();
+            |schema: &Schema<'_>| schema.discriminator.is_some() && schema.unions.is_empty();
         self.schemas()
             .next_back()
             .is_some_and(|own| !own.all_of.is_empty())

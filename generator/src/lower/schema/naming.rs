@@ -1,10 +1,10 @@
 //! Gives every type a name of its own.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
 use super::Schemas;
 use super::hint::{Hint, type_name};
+use crate::hash::HashMap;
 use crate::ir::types::{BORROWED_NAMES, Shape, Type, TypeId};
 use crate::names::Scope;
 
@@ -146,7 +146,7 @@ impl Schemas<'_> {
         let nameless: Vec<_> = nameless
             .filter(|(_, shared)| self.types[*shared].name.is_empty())
             .collect();
-        let mut homes = HashMap::new();
+        let mut homes = HashMap::default();
         for &(place, shared) in &nameless {
             if self.is_list_of_values(shared) && !self.hints[place.0][0].is_in_operation {
                 homes.entry(shared).or_insert(place);
@@ -194,7 +194,7 @@ impl Schemas<'_> {
         if !self.is_list_of_values(id) {
             return None;
         }
-        let mut counts = HashMap::<&str, usize>::new();
+        let mut counts = HashMap::<&str, usize>::default();
         hints
             .iter()
             .for_each(|hint| *counts.entry(&hint.word).or_default() += 1);

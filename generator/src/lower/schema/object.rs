@@ -1,15 +1,13 @@
 //! Structs and maps.
 
-use std::collections::HashSet;
 use std::rc::Rc;
-
-use indexmap::IndexMap;
 
 use super::Schemas;
 use super::hint::Hint;
 use super::limits::{BYTES_PER_STEP, STEPS_PER_MEMBER};
 use super::merged::Merged;
 use super::scalar::ALIASES;
+use crate::hash::{HashSet, IndexMap};
 use crate::ir::types::{Access, Field, Rest, Shape, Struct, Type};
 use crate::names::{self, Scope};
 use crate::normalise::Node;
@@ -74,10 +72,8 @@ impl<'a> Schemas<'a> {
         });
         let mut fields = Vec::with_capacity(names.len());
         for ((wire_name, property), name) in properties.iter().zip(names) {
-            let owner = property
-                .owner
-                .as_deref()
-                .map_or_else(|| hint.clone(), |owner| self.hint_of(owner));
+            let inherited = property.owner.as_deref().map(|owner| self.hint_of(owner));
+            let owner = inherited.as_ref().unwrap_or(hint);
             let mut field = Field {
                 name,
                 wire_name: (*wire_name).to_owned(),
@@ -95,7 +91,7 @@ impl<'a> Schemas<'a> {
                 if schema.is_void() && !schema.nullable {
                     continue;
                 }
-                self.describe(&mut field, &schema, &owner, &mut spellings);
+                self.describe(&mut field, &schema, owner, &mut spellings);
             } else if let Some(ty) = self.either(&property.sometimes, &owner.property(wire_name)) {
                 field.ty = ty;
             }
@@ -124,7 +120,7 @@ impl<'a> Schemas<'a> {
     where
         'a: 'n,
     {
-        let mut properties = IndexMap::<&str, Property<'a>>::new();
+        let mut properties = IndexMap::<&str, Property<'a>>::default();
         for part in &merged.parts {
             for (name, node) in part.schema.properties() {
                 let new = || Property {
@@ -146,7 +142,7 @@ impl<'a> Schemas<'a> {
             .flat_map(|schema| &schema.conditional)
             .cloned()
             .collect();
-        let (mut seen, mut next) = (HashSet::new(), 0);
+        let (mut seen, mut next) = (HashSet::default(), 0);
         while let Some(node) = waiting.get(next).cloned() {
             next += 1;
             if seen.insert(node.identity()) {
@@ -198,9 +194,9 @@ impl<'a> Schemas<'a> {
         field.ty = self.lower_merged(schema, &owner.property(&field.wire_name));
         field.docs = self.docs(schema);
         field.deprecated = schema.is_deprecated();
-        if schema.schemas().any(|schema| schema.data.read_only) {
+        if schema.schemas().any(|schema| schema.read_only) {
             field.access = Access::ReadOnly;
-        } else if schema.schemas().any(|schema| schema.data.write_only) {
+        } else if schema.schemas().any(|schema| schema.write_only) {
             field.access = Access::WriteOnly {
                 needed: field.required,
             };

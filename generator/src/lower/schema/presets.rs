@@ -1,9 +1,8 @@
 //! Settles who writes the constant that identifies a branch, once every union is known.
 
-use std::collections::{HashMap, HashSet};
-
 use serde_json::Value;
 
+use crate::hash::{HashMap, HashSet};
 use crate::ir::types::{Constant, Direction, Shape, Type, TypeId, Types, Union};
 
 /// Where a variant holds a union with the same tag, that union writes it and its values choose the variant.
@@ -47,7 +46,7 @@ enum Sent {
 
 /// Gives each required field that identifies a branch the value that `new` sets it to.
 pub(super) fn add_presets(types: &mut Types, roots: &[(Type, Direction)]) {
-    let mut sent = HashMap::<(TypeId, &str), Sent>::new();
+    let mut sent = HashMap::<(TypeId, &str), Sent>::default();
     let mut outside: Vec<&Type> = roots.iter().map(|(ty, _)| ty).collect();
     for (_, definition) in types.used() {
         let union = match &definition.shape {

@@ -1,12 +1,13 @@
 //! Strings, numbers, booleans and enums of them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use serde_json::Value;
 
 use super::Schemas;
 use super::constants::Listed;
 use super::merged::Merged;
+use crate::hash::HashSet;
 use crate::ir::types::{Constant, DecimalForm, Enum, EnumValue, Integer, Shape, Type};
 use crate::names::{self, Scope};
 use crate::normalise::Kinds;
@@ -170,11 +171,11 @@ fn integer(merged: &Merged<'_>) -> Integer {
     };
     let minimum = merged
         .schemas()
-        .filter_map(|schema| schema.rules.minimum)
+        .filter_map(|schema| schema.minimum)
         .reduce(f64::max);
     let maximum = merged
         .schemas()
-        .filter_map(|schema| schema.rules.maximum)
+        .filter_map(|schema| schema.maximum)
         .reduce(f64::min);
     let fits = |integer: &Integer| {
         let range = 2_f64.powi(i32::from(integer.bits) - i32::from(integer.signed));

@@ -1,6 +1,5 @@
 //! The constants that tell the branches of a union apart.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use serde_json::Value;
@@ -9,6 +8,7 @@ use super::Schemas;
 use super::branch::{Branch, Tagging};
 use super::limits::BYTES_PER_STEP;
 use super::merged::Merged;
+use crate::hash::{HashMap, HashSet};
 use crate::normalise::{Kinds, Node, Schema};
 
 /// A property that allows only some values.
@@ -29,7 +29,8 @@ impl<'a> Schemas<'a> {
         branches: &[Branch<'a>],
     ) -> Option<Tagging> {
         let property = tag_name(holders.first()?)?.to_owned();
-        let (mut mapping, mut seen, mut mapped) = (Vec::new(), HashSet::new(), HashSet::new());
+        let (mut mapping, mut seen, mut mapped) =
+            (Vec::new(), HashSet::default(), HashSet::default());
         for holder in holders {
             if tag_name(holder) == Some(&property) && seen.insert(holder.node.identity()) {
                 mapping.extend(
@@ -39,7 +40,7 @@ impl<'a> Schemas<'a> {
                 );
             }
         }
-        let mut by_target = HashMap::<usize, Vec<&str>>::new();
+        let mut by_target = HashMap::<usize, Vec<&str>>::default();
         for (value, target) in &mapping {
             by_target
                 .entry(self.identity(target))
@@ -50,7 +51,7 @@ impl<'a> Schemas<'a> {
             .iter()
             .map(|branch| self.tag_values(&branch.whole, &property))
             .collect();
-        let mut uses = HashMap::<&str, usize>::new();
+        let mut uses = HashMap::<&str, usize>::default();
         for value in constants
             .iter()
             .flatten()
@@ -60,7 +61,7 @@ impl<'a> Schemas<'a> {
             *uses.entry(value).or_default() += 1;
         }
         let default = self.default_branch(holders, branches);
-        let (mut values, mut taken) = (Vec::new(), HashSet::new());
+        let (mut values, mut taken) = (Vec::new(), HashSet::default());
         for (Branch { own, whole, .. }, constants) in branches.iter().zip(&constants) {
             if default == Some(values.len()) {
                 values.push(Vec::new());
@@ -142,7 +143,7 @@ impl<'a> Schemas<'a> {
             candidates.retain(|name| required.contains(name));
         }
         candidates.into_iter().find_map(|property| {
-            let mut taken = HashSet::new();
+            let mut taken = HashSet::default();
             let values = branches.iter().map(|branch| {
                 let tags = self.tag_values(&branch.whole, property);
                 (!tags.is_empty() && tags.iter().all(|tag| taken.insert(tag.clone())))
@@ -170,8 +171,8 @@ impl<'a> Schemas<'a> {
         if objects < 2 {
             return Vec::new();
         }
-        let mut listing = HashMap::<&str, usize>::new();
-        let mut allowing = HashMap::<(&str, &Value), usize>::new();
+        let mut listing = HashMap::<&str, usize>::default();
+        let mut allowing = HashMap::<(&str, &Value), usize>::default();
         let mut each = Vec::new();
         for Branch { whole, .. } in branches {
             let closed = self.closed_properties(whole);
@@ -206,7 +207,7 @@ impl<'a> Schemas<'a> {
         if let Some(known) = self.closed.get(&key) {
             return Rc::clone(known);
         }
-        let (required, mut seen) = (self.required(object), HashSet::new());
+        let (required, mut seen) = (self.required(object), HashSet::default());
         let mut closed = Vec::new();
         for (name, _) in object.properties().filter(|(name, _)| seen.insert(*name)) {
             if self.has_stopped() {
@@ -234,7 +235,7 @@ impl<'a> Schemas<'a> {
 
     fn required<'m>(&mut self, object: &'m Merged<'a>) -> HashSet<&'m str> {
         if !self.spend(object.required().count(), object.location()) {
-            return HashSet::new();
+            return HashSet::default();
         }
         object.required().collect()
     }
@@ -249,10 +250,8 @@ impl<'a> Schemas<'a> {
             .then_some(())?;
         let declared = Some(object.property(property)).filter(|declared| !declared.is_empty())?;
         let schema = self.merge(&declared);
-        let is_closed = schema.unions.is_empty()
-            || schema
-                .schemas()
-                .any(|schema| !schema.rules.enumeration.is_empty());
+        let is_closed =
+            schema.unions.is_empty() || schema.schemas().any(|schema| !schema.values.is_empty());
         let constants = is_closed.then(|| self.constants(&schema))??;
         Some((
             constants.iter().map(|constant| constant.value).collect(),
@@ -321,7 +320,7 @@ impl<'a> Schemas<'a> {
 
 /// The property that the discriminator of `schema` names.
 pub(super) fn tag_name<'s>(schema: &'s Schema<'_>) -> Option<&'s str> {
-    Some(&schema.data.discriminator.as_ref()?.property_name)
+    Some(&schema.discriminator.as_ref()?.property_name)
 }
 
 /// The parts of `merged` that have a discriminator, nearest first.

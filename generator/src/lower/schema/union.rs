@@ -1,13 +1,12 @@
 //! Values that are one of several things: `oneOf`, `anyOf` and lists of types.
 
-use std::collections::HashSet;
-
 use super::Schemas;
 use super::branch::{Branch, Tagging, assemble};
 use super::constants::is_null;
 use super::hint::{Hint, label};
 use super::limits::{BYTES_PER_STEP, STEPS_PER_MEMBER};
 use super::merged::Merged;
+use crate::hash::HashSet;
 use crate::ir::types::{Shape, Type, Variant};
 use crate::names;
 use crate::normalise::{Kinds, Node};
@@ -43,7 +42,7 @@ impl<'a> Schemas<'a> {
         let discriminator = merged
             .schemas()
             .rev()
-            .find(|schema| schema.data.discriminator.is_some());
+            .find(|schema| schema.discriminator.is_some());
         if let ([branch], None) = (&branches[..], discriminator) {
             return match self.sole_reference(&branch.whole) {
                 Some(target) => Shape::Alias(self.reference(&target)),
@@ -292,5 +291,5 @@ fn only_constrains(branch: &Merged<'_>) -> bool {
             .is_none_or(|kinds| kinds == Kinds::OBJECT)
         && branch
             .schemas()
-            .all(|schema| schema.other_properties.is_empty() && schema.rules.enumeration.is_empty())
+            .all(|schema| schema.other_properties.is_empty() && schema.values.is_empty())
 }
