@@ -3,6 +3,8 @@
 mod added;
 mod argument;
 mod client;
+mod html;
+mod markdown;
 mod nexus;
 mod operation;
 mod ops;

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use super::print::{code, doc, paragraphs};
-use super::types::docs;
+use super::print::{code, doc, docs, paragraphs};
 use crate::ir::Api;
 use crate::ir::types::{Shape, Type};
 use crate::names::{ident, pascal};

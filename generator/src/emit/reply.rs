@@ -4,8 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::argument::FileContext;
-use super::print::{code, doc, paragraphs};
-use super::types::docs;
+use super::print::{code, doc, docs, paragraphs};
 use crate::ir::types::Shape;
 use crate::ir::{Operation, Output, Payload, Response, Status};
 use crate::names::ident;

@@ -4,9 +4,8 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::argument::{Argument, FileContext, with_decimals};
-use super::print::{code, doc, paragraphs};
+use super::print::{code, doc, docs, paragraphs};
 use super::summary::summary;
-use super::types::docs;
 use crate::ir::{
     Body, BodyForm, Counted, Encoding, Method, Operation, Parameter, Part, PartKind, Place, Style,
 };

@@ -2,8 +2,6 @@
 
 mod choice;
 mod files;
-mod html;
-mod markdown;
 mod object;
 mod path;
 mod table;
@@ -13,10 +11,10 @@ use std::collections::HashSet;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-pub use self::files::Module;
-pub use self::markdown::docs;
+use self::files::Module;
+use self::object::Setters;
 use self::path::Place;
-use super::print;
+use super::print::{self, doc, docs, paragraphs};
 use crate::ir::types::{BORROWED_NAMES, Definition, Shape, Type, TypeId, Types};
 use crate::names::ident;
 
@@ -54,12 +52,12 @@ impl<'a> Printer<'a> {
     }
 
     /// The files beside `types/mod.rs`.
-    pub fn modules(&self) -> &[Module] {
+    pub(super) fn modules(&self) -> &[Module] {
         &self.modules
     }
 
     /// The items of `types/mod.rs`, other than the `mod` line of each file.
-    pub fn root(&self, absent: &[&str]) -> TokenStream {
+    pub(super) fn root(&self, absent: &[&str]) -> TokenStream {
         let modules = self.modules.iter().map(|module| ident(&module.name));
         let has_tables = self
             .types
@@ -77,8 +75,9 @@ impl<'a> Printer<'a> {
     }
 
     /// The text of one file.
-    pub fn module(&self, module: &Module) -> String {
+    pub(super) fn module(&self, module: &Module) -> String {
         let mut text = "use super::*;\n".to_owned();
+        let mut setters = Setters::default();
         for &id in &module.members {
             let definition = &self.types[id];
             text.extend([
@@ -86,13 +85,17 @@ impl<'a> Printer<'a> {
                 &print::items(self.definition(id)),
                 &self.table(definition),
             ]);
-            let methods = match &definition.shape {
-                Shape::Struct(object) if definition.sent => self.methods(definition, object),
-                Shape::Union(union) if definition.sent => self.conversions(definition, union),
-                _ => TokenStream::new(),
-            };
-            if !methods.is_empty() {
-                text.extend(["\n", &print::items(methods)]);
+            match &definition.shape {
+                Shape::Struct(object) if definition.sent => {
+                    text.extend(["\n", &self.methods(definition, object, &mut setters)]);
+                }
+                Shape::Union(union) if definition.sent => {
+                    let conversions = self.conversions(definition, union);
+                    if !conversions.is_empty() {
+                        text.extend(["\n", &print::items(conversions)]);
+                    }
+                }
+                _ => {}
             }
         }
         text
@@ -132,13 +135,8 @@ fn docs_with_notes(description: &str, deprecated: bool, note: Option<&str>) -> T
         .into_iter()
         .chain(note)
         .collect();
-    let description = docs(description);
-    if notes.is_empty() {
-        return description;
+    match notes.is_empty() {
+        true => docs(description),
+        false => paragraphs([docs(description), doc(&notes.join(" "))]),
     }
-    let (gap, notes) = (
-        (!description.is_empty()).then(|| quote! { #[doc = ""] }),
-        format!(" {}", notes.join(" ")),
-    );
-    quote! { #description #gap #[doc = #notes] }
 }

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::Printer;
 use super::path::Place::Inside;
-use super::{Printer, docs};
+use crate::emit::print::docs;
 use crate::ir::types::{Constant, DecimalForm, Definition, Enum, Shape, Type, Union};
 use crate::names::ident;
 

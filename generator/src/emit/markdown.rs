@@ -3,9 +3,7 @@
 //! The Markdown is parsed and written again in one plain form. Code is always fenced as text, so it
 //! never runs as a test; HTML becomes Markdown, and other brackets stay text; and only links to the web stay links.
 
-use proc_macro2::TokenStream;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream};
-use quote::quote;
 
 use super::html::{self, fence};
 
@@ -16,22 +14,8 @@ const MAX_NESTING: usize = 16;
 const MAX_GROWTH: usize = 8;
 const SPARE_BYTES: usize = 256;
 
-/// The `#[doc]` attributes for `markdown`.
-pub fn docs(markdown: &str) -> TokenStream {
-    let lines = lines(markdown).into_iter().map(|line| {
-        if line.is_empty() {
-            line
-        } else {
-            format!(" {line}")
-        }
-    });
-    quote! { #(#[doc = #lines])* }
-}
-
-fn lines(markdown: &str) -> Vec<String> {
-    if markdown.is_empty() {
-        return Vec::new();
-    }
+/// The lines of the comment for `markdown`.
+pub(super) fn lines(markdown: &str) -> Vec<String> {
     let visible = |c: char| match c {
         '\n' => Some(c),
         '\r' => Some('\n'),
@@ -271,8 +255,10 @@ impl Writer {
                 }
                 _ => false,
             };
-            self.line
-                .extend(is_special.then_some('\\').into_iter().chain([c]));
+            if is_special {
+                self.line.push('\\');
+            }
+            self.line.push(c);
             previous = c;
         }
     }
