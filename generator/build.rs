@@ -1,4 +1,5 @@
-//! Lists the files that the generator carries in its binary and writes out again.
+//! Gathers the files that the generator carries in its binary and writes out again, without their
+//! tests and with LF line ends.
 //!
 //! `bundled/` links to the runtime and the specs, so that `cargo package` takes them along.
 
@@ -91,7 +92,14 @@ fn list(name: &str, path: &Path, rows: &mut Vec<String>) -> io::Result<()> {
         .iter()
         .any(|ending| name.ends_with(ending))
     {
-        rows.push(format!("({name:?}, include_str!({path:?})),\n"));
+        let content = without_tests(&fs::read_to_string(path)?.replace("\r\n", "\n"));
+        rows.push(format!("({name:?}, {content:?}),\n"));
     }
     Ok(())
+}
+
+/// Tests stand last in a file, or in a file of their own that is not bundled.
+fn without_tests(source: &str) -> String {
+    let (code, _) = (source.split_once("\n#[cfg(test)]\nmod tests {")).unwrap_or((source, ""));
+    code.replace("#[cfg(test)]\nmod tests;\n", "")
 }

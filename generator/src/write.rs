@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
@@ -91,7 +91,7 @@ impl Files {
         if both != listed {
             self.write_list(&both)?;
         }
-        for path in both.iter().map(String::as_str).chain([LIST]) {
+        for path in listed.iter().map(String::as_str).chain([LIST]) {
             remove_if_present(&staging_path(&self.folder.join(path)))?;
         }
         let written = changes.iter().filter(|change| !change.obsolete);
@@ -198,13 +198,7 @@ pub(crate) fn replace_all<'a>(
         .into_iter()
         .try_for_each(|(path, content)| {
             let staging = staging_path(&path);
-            // If a link had this name, the write would follow it.
-            remove_if_present(&staging)?;
-            let written = path
-                .parent()
-                .map_or(Ok(()), fs::create_dir_all)
-                .and_then(|()| fs::write(&staging, content));
-            let written = written.map_err(failed("write the file", &path));
+            let written = stage(&staging, content).map_err(failed("write the file", &path));
             staged.push((staging, path));
             written
         })
@@ -220,6 +214,19 @@ pub(crate) fn replace_all<'a>(
             .for_each(|(staging, _)| drop(fs::remove_file(staging)));
     }
     outcome
+}
+
+/// Writes a new file. It never follows a link that has the name.
+fn stage(path: &Path, content: &[u8]) -> io::Result<()> {
+    let created = fs::File::create_new(path).or_else(|error| {
+        match (error.kind(), path.parent()) {
+            (ErrorKind::NotFound, Some(folder)) => fs::create_dir_all(folder)?,
+            (ErrorKind::AlreadyExists, _) => fs::remove_file(path)?,
+            _ => return Err(error),
+        }
+        fs::File::create_new(path)
+    });
+    created?.write_all(content)
 }
 
 fn staging_path(path: &Path) -> PathBuf {

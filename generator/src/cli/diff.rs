@@ -1,5 +1,6 @@
 //! `nexusgen diff`.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -137,8 +138,11 @@ fn client(document: &Document, config: &Config) -> Result<ProjectClient, Diagnos
     let has_copy = overlay::base::copy_path(&config.overlays).is_none_or(|copy| copy.exists());
     let base = overlay::base::find(&config.overlays, document, &loader)?
         .or_else(|| (!has_copy).then(|| loader.read(&config.spec).ok())?);
-    let mut document = document.clone();
-    let applied = overlay::apply_all(&mut document, &overlays, base.as_ref());
+    let mut document = Cow::Borrowed(document);
+    let applied = match overlays.is_empty() {
+        true => overlay::Applied::default(),
+        false => overlay::apply_all(document.to_mut(), &overlays, base.as_ref()),
+    };
 
     let mut found = Diagnostics::default();
     let api = lower(&document, &settings, &mut found);
@@ -165,7 +169,7 @@ fn load(source: &Path, project: Option<&Config>) -> Result<Document, Diagnostics
     let mut document = match source.to_str().filter(|source| fetch::is_url(source)) {
         Some(url) => {
             let (location, bytes) = fetch::download(url)?;
-            loader.parse(&Text::decode(location, &bytes)?)?
+            loader.parse(&Text::decode(location, bytes)?)?
         }
         None if source.exists() || source == Path::new("-") => loader.read(source)?,
         None => loader.read(&pinned(&source.to_string_lossy())?)?,

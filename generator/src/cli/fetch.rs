@@ -11,7 +11,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Location};
-use crate::load::text::{MAX_BYTES, read_limited, too_large};
+use crate::load::text::read_limited;
 
 /// The longest that a whole download may take, and the longest that it may stall.
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -86,16 +86,14 @@ fn get(url: &str, stall_timeout: Duration) -> Result<Vec<u8>, ureq::Error> {
     }
     let (_, body) = response.into_parts();
     let total = body.content_length();
-    if total > Some(MAX_BYTES) {
-        return Err(too_large().into());
-    }
     let shown = io::stderr().is_terminal();
-    let bytes = read_limited(Progress {
+    let progress = Progress {
         body: body.into_reader(),
         received: 0,
         total,
         shown,
-    });
+    };
+    let bytes = read_limited(progress, total.unwrap_or(0));
     if shown {
         terminal::note("\n");
     }

@@ -92,21 +92,14 @@ pub(super) fn run(dir: &Path, build_script: bool) -> Result<Verdict, Diagnostics
         );
     }
     problems.into_result()?;
-    let sandbox = Vec::from_iter(
-        bundled::SANDBOX
-            .iter()
-            .map(|(path, content)| (path, without_tests(content))),
-    );
-    write::replace_all(
-        files
-            .iter()
-            .map(|(path, content)| (dir.join(path), content.as_bytes()))
-            .chain(
-                sandbox
-                    .iter()
-                    .map(|(path, content)| (dir.join(SANDBOX).join(path), content.as_bytes())),
-            ),
-    )?;
+    let own = (files.iter()).map(|(path, content)| (dir.join(path), content.as_bytes()));
+    let sandbox = (bundled::SANDBOX.iter()).map(|(path, content)| {
+        (
+            dir.join(SANDBOX).join(path),
+            without_dev_dependencies(content).as_bytes(),
+        )
+    });
+    write::replace_all(own.chain(sandbox))?;
     generate::write(&Config::read(dir.join(Config::FILE_NAME))?)?;
     terminal::print(&format!(
         "Created a project in `{}`: try `cargo test` there\n",
@@ -115,15 +108,10 @@ pub(super) fn run(dir: &Path, build_script: bool) -> Result<Verdict, Diagnostics
     Ok(Verdict::Fine)
 }
 
-/// A file of the sandbox without its own tests, which come last and need this repository.
-fn without_tests(file: &str) -> String {
-    let file = file
-        .replace("\r\n", "\n")
-        .replace("#[cfg(test)]\nmod tests;\n", "");
-    match file.split_once("\n[dev-dependencies]") {
-        Some((manifest, _)) => manifest.to_owned(),
-        None => file,
-    }
+/// Those of the sandbox come last in its manifest, and need this repository.
+fn without_dev_dependencies(file: &str) -> &str {
+    file.split_once("\n[dev-dependencies]")
+        .map_or(file, |(manifest, _)| manifest)
 }
 
 fn manifest(dir: &Path, template: &Template) -> String {

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::string::FromUtf8Error;
 
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
@@ -10,7 +11,7 @@ use sha2::{Digest, Sha256};
 use crate::diagnostic::{Diagnostic, Location};
 
 /// The size of the largest file that is read.
-pub(crate) const MAX_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 
 /// The content of a file, without its byte-order mark.
 pub(crate) struct Text {
@@ -22,11 +23,18 @@ impl Text {
     /// Reads a file, or standard input if `path` is `-`.
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let (location, bytes) = read_path(path)?;
-        Self::decode(location, &bytes)
+        Self::decode(location, bytes)
     }
 
-    pub fn decode(location: Location, bytes: &[u8]) -> Result<Self, Diagnostic> {
-        let (content, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+    pub fn decode(location: Location, bytes: impl Into<Vec<u8>>) -> Result<Self, Diagnostic> {
+        // Plain UTF-8, which nearly every file is, needs no copy.
+        let bytes = match String::from_utf8(bytes.into()) {
+            Ok(content) if !content.starts_with('\u{feff}') && !content.contains('\0') => {
+                return Ok(Self { location, content });
+            }
+            other => other.map_or_else(FromUtf8Error::into_bytes, String::into_bytes),
+        };
+        let (content, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
         if malformed || content.contains('\0') {
             let line = content
                 .split(['\u{fffd}', '\0'])
@@ -103,10 +111,13 @@ fn line_at_end(text: &str) -> usize {
 /// The bytes of a file, or of standard input if `path` is `-`, and its name for messages.
 pub(crate) fn read_path(path: &Path) -> Result<(Location, Vec<u8>), Diagnostic> {
     let (location, bytes) = match path == Path::new("-") {
-        true => (Location::file("standard input"), read_limited(io::stdin())),
+        true => (
+            Location::file("standard input"),
+            read_limited(io::stdin(), 0),
+        ),
         false => (
             Location::file(path.display()),
-            File::open(path).and_then(read_limited),
+            File::open(path).and_then(|file| read_limited(&file, file.metadata()?.len())),
         ),
     };
     match bytes {
@@ -118,16 +129,19 @@ pub(crate) fn read_path(path: &Path) -> Result<(Location, Vec<u8>), Diagnostic> 
     }
 }
 
-/// Reads to the end, failing as soon as [`MAX_BYTES`] is passed.
-pub(crate) fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+/// Reads to the end, failing as soon as the `announced` size or the true one is past [`MAX_BYTES`].
+pub(crate) fn read_limited(reader: impl Read, announced: u64) -> io::Result<Vec<u8>> {
+    if announced > MAX_BYTES {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(announced as usize);
     match reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
         true => Err(too_large()),
         false => Ok(bytes),
     }
 }
 
-pub(crate) fn too_large() -> io::Error {
+fn too_large() -> io::Error {
     io::Error::other(format!(
         "it is larger than the limit of {} MiB",
         MAX_BYTES >> 20

@@ -20,7 +20,7 @@ pub(super) fn package_name(original: &str, client: &str) -> String {
     }
 }
 
-/// The files of a copy of bundled crates, in `folder` and named after `client`, without their tests and `unused` parts.
+/// The files of a copy of bundled crates, in `folder` and named after `client`, without their `unused` parts.
 pub(super) fn copy<'a>(
     files: impl IntoIterator<Item = &'a (&'a str, &'a str)>,
     folder: &str,
@@ -42,20 +42,15 @@ pub(super) fn copy<'a>(
             _ => "#",
         };
         let content = match path.ends_with("Cargo.toml") {
-            true => library_manifest(content, client, unused),
-            false => without_modules(&without_tests(&content.replace("\r\n", "\n")), unused),
+            true => &library_manifest(content, client, unused),
+            false if unused.is_empty() => content,
+            false => &without_modules(content, unused),
         };
         (
             format!("{folder}/{path}"),
             format!("{comment} {MARK} {version}. Do not edit.\n{content}"),
         )
     })
-}
-
-/// Tests stand last in a file, or in a file of their own that is not bundled.
-fn without_tests(source: &str) -> String {
-    let (code, _) = (source.split_once("\n#[cfg(test)]\nmod tests {")).unwrap_or((source, ""));
-    code.replace("#[cfg(test)]\nmod tests;\n", "")
 }
 
 /// `source` without the lines that declare or re-export the modules of `unused` parts.
