@@ -31,6 +31,7 @@ pub mod diagnostic;
 #[cfg(feature = "cli")]
 mod diff;
 pub mod emit;
+mod file_path;
 mod generate;
 mod hash;
 pub mod ir;

@@ -47,7 +47,7 @@ impl Document {
     /// Refuses URLs, and files outside the main document's folder unless they are allowed.
     pub fn load_beside(&self, reference: &str, at: &Location) -> Result<Self, Diagnostics> {
         let path = self.path_beside(reference, at)?;
-        let working_folder = Path::new(".").canonicalize().unwrap_or_default();
+        let working_folder = dunce::canonicalize(".").unwrap_or_default();
         self.loader
             .read(path.strip_prefix(working_folder).unwrap_or(&path))
     }
@@ -60,7 +60,9 @@ impl Document {
             .split('/')
             .next()
             .is_some_and(|first| first.contains(':'));
-        if has_scheme || reference.starts_with("//") {
+        let name = percent_decode_str(reference).decode_utf8_lossy();
+        // Windows would ask that host for `\\host\file`.
+        if has_scheme || name.replace('\\', "/").starts_with("//") {
             return Err(refuse(
                 "is a URL, and references are never fetched",
                 "save the file beside the document and refer to it by name",
@@ -72,8 +74,8 @@ impl Document {
                 "save the document and the files that it refers to, and pass its path",
             ));
         };
-        let path = own_path.with_file_name(&*percent_decode_str(reference).decode_utf8_lossy());
-        let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else {
+        let path = own_path.with_file_name(&*name);
+        let Some(path) = canonical_file(&path) else {
             return Err(refuse(
                 "does not exist",
                 "a file is named relative to the one that refers to it",
@@ -133,6 +135,10 @@ impl Document {
     }
 }
 
+fn canonical_file(path: &Path) -> Option<PathBuf> {
+    dunce::canonicalize(path).ok().filter(|path| path.is_file())
+}
+
 /// Whether `version` is `minor` or one of its patch versions.
 pub(crate) fn is_minor_version(version: &str, minor: &str) -> bool {
     version
@@ -158,7 +164,7 @@ impl Loader {
 
     pub fn read(&self, path: &Path) -> Result<Document, Diagnostics> {
         let text = Text::read(path)?;
-        let Some(canonical) = path.canonicalize().ok().filter(|path| path.is_file()) else {
+        let Some(canonical) = canonical_file(path) else {
             return self.parse(&text);
         };
         self.record(canonical.clone());

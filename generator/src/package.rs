@@ -6,12 +6,12 @@ mod parts;
 pub(crate) mod workspace;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use toml::{Table, Value, toml};
 
 use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::file_path::{relative, resolve};
 use crate::ir::Api;
 use crate::write::{Files, MARK};
 
@@ -43,12 +43,7 @@ pub(crate) fn complete(
                         "point it at the `runtime` folder of nexusgen",
                     );
                 }
-                let target = resolve(path);
-                let relative = pathdiff::diff_paths(&target, &folder).unwrap_or(target);
-                *path = relative
-                    .to_string_lossy()
-                    .replace(std::path::MAIN_SEPARATOR, "/")
-                    .into();
+                *path = relative(path, &folder).into();
             }
             Table::try_from(runtime).expect("a dependency is a table of strings")
         }
@@ -139,22 +134,4 @@ pub(crate) fn for_build_script(name: &str) -> BTreeMap<String, String> {
         }
     }
     files
-}
-
-/// The canonical form of a path whose last parts may not exist yet.
-pub(crate) fn resolve(path: &Path) -> PathBuf {
-    let absolute =
-        std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned());
-    absolute
-        .components()
-        .fold(PathBuf::new(), |mut resolved, part| {
-            match part {
-                std::path::Component::ParentDir => drop(resolved.pop()),
-                part => resolved.push(part),
-            }
-            match resolved.has_root() {
-                true => resolved.canonicalize().unwrap_or(resolved),
-                false => resolved,
-            }
-        })
 }

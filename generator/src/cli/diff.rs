@@ -10,12 +10,12 @@ use super::terminal::{self, BOLD, RED, Verdict, count};
 use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, OneLine, Severity};
 use crate::diff::{Difference, Kind, compare};
+use crate::file_path::resolve;
 use crate::ir::Api;
 use crate::load::pins::Pins;
 use crate::load::{Document, Loader, Text};
 use crate::lower::lower;
 use crate::overlay;
-use crate::package::resolve;
 
 pub(super) fn run(
     old: &Path,

@@ -5,8 +5,9 @@ use std::path::Path;
 use super::{Verdict, generate, terminal};
 use crate::config::{Config, check_crate_name};
 use crate::diagnostic::{Diagnostics, Location};
+use crate::file_path::resolve;
 use crate::generate::slug;
-use crate::package::{bundled, resolve, workspace};
+use crate::package::{bundled, workspace};
 use crate::write;
 
 /// What differs between the two styles of project.

@@ -6,9 +6,10 @@ use super::project::project;
 use super::terminal::{self, Verdict};
 use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::file_path::resolve;
 use crate::load::{Loader, Text};
 use crate::overlay::{self, base};
-use crate::package::{bundled, resolve};
+use crate::package::bundled;
 use crate::write;
 
 /// `nexusgen pin --keep-overlays`: makes the project's document the base, conflicts and all.

@@ -9,12 +9,13 @@ use super::project::specs_folder;
 use super::terminal::{self, Verdict};
 use super::{fetch, overlay_base};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, OneLine};
+use crate::file_path::{resolve, with_slashes};
 use crate::generate::slug;
 use crate::load::pins::{self, Pin, Pins, Release};
 use crate::load::text::{hex, read_path};
 use crate::load::{Document, Loader, Text};
 use crate::nexus::releases::release_url;
-use crate::package::{bundled, resolve};
+use crate::package::bundled;
 use crate::write;
 
 pub(super) fn run(source: &Path) -> Result<Verdict, Diagnostics> {
@@ -54,7 +55,7 @@ pub(super) fn run(source: &Path) -> Result<Verdict, Diagnostics> {
             .as_str()
             .unwrap_or_default()
             .to_owned(),
-        source: (!in_place).then(|| text.location.to_string()),
+        source: (!in_place).then(|| with_slashes(Path::new(&*text.location.file))),
         overlay,
         text_sha256: (document.sha256 != sha256).then(|| document.sha256.clone()),
         sha256,

@@ -4,11 +4,11 @@
 //! is listed must not have it, so no one manifest suits every folder.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::resolve;
+use crate::file_path::{relative, resolve};
 use crate::load::Text;
 
 /// The root of the workspace above `folder`, if it neither has the crate there nor excludes it.
@@ -19,22 +19,19 @@ pub(crate) fn that_would_reject(folder: &Path) -> Option<&Path> {
             paths(&workspace, "exclude").any(|excluded| folder.starts_with(root.join(excluded)));
         (!excluded).then_some((root, workspace))
     })?;
-    let mut members = vec![root.to_owned()];
-    for pattern in paths(&workspace, "members") {
-        let pattern =
-            resolve(&Path::new(&glob::Pattern::escape(&root.to_string_lossy())).join(pattern));
-        let pattern = pattern.to_string_lossy();
+    let (mut members, own) = (vec![root.to_owned()], relative(folder, root));
+    for member in paths(&workspace, "members") {
+        let pattern = relative(&root.join(member), root);
         // The folder may not exist yet, so it is matched apart from those that do.
         let options = glob::MatchOptions {
             require_literal_separator: true,
             ..glob::MatchOptions::new()
         };
-        if glob::Pattern::new(&pattern)
-            .is_ok_and(|pattern| pattern.matches_path_with(folder, options))
-        {
+        if glob::Pattern::new(&pattern).is_ok_and(|pattern| pattern.matches_with(&own, options)) {
             return None;
         }
-        members.extend(glob::glob(&pattern).into_iter().flatten().flatten());
+        let found = glob::glob(&escaped(root).join(pattern).to_string_lossy());
+        members.extend(found.into_iter().flatten().flatten());
     }
     // What a member depends on by path is a member too.
     let mut seen = HashSet::new();
@@ -47,6 +44,15 @@ pub(crate) fn that_would_reject(folder: &Path) -> Option<&Path> {
         }
     }
     Some(root)
+}
+
+/// `folder` as a pattern that matches only itself. The `?` of a Windows prefix stays as it is.
+fn escaped(folder: &Path) -> PathBuf {
+    let parts = folder.components().map(|part| match part {
+        Component::Normal(name) => glob::Pattern::escape(&name.to_string_lossy()).into(),
+        other => other.as_os_str().to_owned(),
+    });
+    parts.collect()
 }
 
 fn read_manifest(folder: &Path) -> Option<Table> {

@@ -158,6 +158,22 @@ fn cargo_accepts_the_crate_inside_any_workspace() {
 }
 
 #[test]
+fn the_name_of_a_workspaces_folder_is_no_pattern() {
+    let project = Project::shop("");
+    project.write("a [b]/Cargo.toml", "[workspace]\nmembers = ['apps/*']");
+    project.write(
+        "a [b]/apps/bot/Cargo.toml",
+        "dependencies.client.path = '../../used'",
+    );
+    for (out, is_member) in [("apps/client", true), ("used", true), ("unused", false)] {
+        let out = format!("a [b]/{out}");
+        project.run(&["generate", "--out", &out]).exits(0);
+        let manifest = project.read(&format!("{out}/Cargo.toml"));
+        assert_eq!(!manifest.contains("[workspace]"), is_member, "{out}");
+    }
+}
+
+#[test]
 fn help_has_examples_and_misuse_is_bad_input() {
     let project = Project::new();
     project

@@ -160,10 +160,16 @@ fn references_stay_in_the_documents_folder_unless_allowed() {
     refer_to("my%20parts/fill.yaml");
     project.run(&["generate"]).exits(0);
     assert!(project.code("out/src").contains("pub inside:"));
-    refer_to("http://127.0.0.1:1/fill.yaml");
-    project
-        .run(&["generate"])
-        .refuses(&["is a URL, and references are never fetched"]);
+    for remote in [
+        "http://127.0.0.1:1/fill.yaml",
+        r"\\127.0.0.1\fill.yaml",
+        "%2F%5C127.0.0.1/fill.yaml",
+    ] {
+        refer_to(remote);
+        project
+            .run(&["generate"])
+            .refuses(&["is a URL, and references are never fetched"]);
+    }
     #[cfg(unix)]
     {
         std::os::unix::fs::symlink("../fill.yaml", project.path("specs/link.yaml")).unwrap();
