@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::load::Text;
-use crate::load::pins::check_format;
 use crate::settings::{Limits, Pages, Rename, Select, Settings, Signer, TypeMappings};
 
 /// Keys are only ever added. This rises if one has to change its meaning; a file without it is format 1.
@@ -119,9 +118,7 @@ impl Config {
     /// If it cannot be read, is not TOML or has a key that is not a setting.
     pub fn read(file: impl AsRef<Path>) -> Result<Self, Diagnostics> {
         let file = file.as_ref();
-        let text = Text::read(file)?;
-        check_format(&text, FORMAT)?;
-        let mut config: Self = text.toml()?;
+        let mut config: Self = Text::read(file)?.versioned_toml(FORMAT)?;
         config.file = Some(file.to_owned());
         let folder = config.folder().to_owned();
         let runtime = config

@@ -1,8 +1,9 @@
 //! Problems found in the input, each with its place and its fix.
 
-use std::collections::HashSet;
 use std::fmt::{self, Display, Write};
 use std::sync::Arc;
+
+use indexmap::IndexSet;
 
 /// A JSON pointer (RFC 6901). The default is the root.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -178,17 +179,12 @@ impl<T: Display> Display for OneLine<T> {
 
 /// Every problem of one run, in the order found and without repeats.
 #[derive(Clone, Default)]
-pub struct Diagnostics {
-    found: Vec<Diagnostic>,
-    seen: HashSet<Diagnostic>,
-}
+pub struct Diagnostics(IndexSet<Diagnostic>);
 
 impl Diagnostics {
     /// Records a problem.
     pub fn push(&mut self, diagnostic: Diagnostic) {
-        if self.seen.insert(diagnostic.clone()) {
-            self.found.push(diagnostic);
-        }
+        self.0.insert(diagnostic);
     }
 
     /// Records an error and its fix.
@@ -217,32 +213,28 @@ impl Diagnostics {
 
     /// The problems.
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.found.iter()
+        self.0.iter()
     }
 }
 
 impl Extend<Diagnostic> for Diagnostics {
     fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
-        diagnostics
-            .into_iter()
-            .for_each(|diagnostic| self.push(diagnostic));
+        self.0.extend(diagnostics);
     }
 }
 
 impl FromIterator<Diagnostic> for Diagnostics {
     fn from_iter<I: IntoIterator<Item = Diagnostic>>(found: I) -> Self {
-        let mut diagnostics = Self::default();
-        diagnostics.extend(found);
-        diagnostics
+        Self(found.into_iter().collect())
     }
 }
 
 impl IntoIterator for Diagnostics {
     type Item = Diagnostic;
-    type IntoIter = std::vec::IntoIter<Diagnostic>;
+    type IntoIter = indexmap::set::IntoIter<Diagnostic>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.found.into_iter()
+        self.0.into_iter()
     }
 }
 

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use heck::ToKebabCase;
-
 use crate::config::{Config, Style, check_crate_name};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, OneLine};
 use crate::emit::{Layout, emit};
 use crate::ir::Api;
 use crate::load::{Document, Loader};
 use crate::lower::lower;
+use crate::names::slug;
 use crate::write::Files;
 use crate::{overlay, package};
 
@@ -162,18 +161,5 @@ fn default_name(api: &Api) -> String {
     match check_crate_name(&name, &Location::file("")) {
         Ok(()) => name,
         Err(_) => format!("api-{name}"),
-    }
-}
-
-/// A title as a few lower-case ASCII words with `-` between them.
-pub(crate) fn slug(title: &str) -> String {
-    let words: String = deunicode::deunicode(title)
-        .to_kebab_case()
-        .chars()
-        .take(40)
-        .collect();
-    match words.trim_end_matches('-') {
-        "" => "api".to_owned(),
-        words => words.to_owned(),
     }
 }

@@ -1,6 +1,6 @@
 //! Rust names for whatever a document calls things.
 
-use heck::{ToSnakeCase, ToUpperCamelCase};
+use heck::{ToKebabCase, ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span};
 
 use crate::hash::{HashMap, HashSet};
@@ -81,6 +81,19 @@ pub fn setter(field: &str) -> String {
         format!("with_{field}")
     } else {
         field.to_owned()
+    }
+}
+
+/// A title as a few lower-case ASCII words with `-` between them.
+pub(crate) fn slug(title: &str) -> String {
+    let words: String = deunicode::deunicode(title)
+        .to_kebab_case()
+        .chars()
+        .take(40)
+        .collect();
+    match words.trim_end_matches('-') {
+        "" => "api".to_owned(),
+        words => words.to_owned(),
     }
 }
 

@@ -6,7 +6,7 @@ use super::{Verdict, generate, terminal};
 use crate::config::{Config, check_crate_name};
 use crate::diagnostic::{Diagnostics, Location};
 use crate::file_path::resolve;
-use crate::generate::slug;
+use crate::names::slug;
 use crate::package::{bundled, workspace};
 use crate::write;
 

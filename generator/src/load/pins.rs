@@ -77,8 +77,7 @@ impl Pins {
     }
 
     pub fn parse(text: &Text) -> Result<Self, Diagnostic> {
-        check_format(text, FORMAT)?;
-        text.toml()
+        text.versioned_toml(FORMAT)
     }
 
     /// Fails if `file` is pinned and its text no longer has the pinned checksum.
@@ -121,22 +120,5 @@ impl Pins {
         format!(
             "# Written by `nexusgen pin`. A file listed here is refused once it changes.\n{tables}"
         )
-    }
-}
-
-/// Fails if the TOML's `format` is past `newest`, before any key that is unknown for that reason.
-pub(crate) fn check_format(text: &Text, newest: u32) -> Result<(), Diagnostic> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format: Option<u32>,
-    }
-    match text.toml::<Versioned>()?.format {
-        Some(format) if format > newest => {
-            let message = format!(
-                "the file is in format {format}, and this nexusgen reads up to format {newest}"
-            );
-            Err(Diagnostic::error(&text.location.join("format"), message).help("upgrade nexusgen"))
-        }
-        _ => Ok(()),
     }
 }

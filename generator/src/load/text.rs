@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::string::FromUtf8Error;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
@@ -69,6 +70,24 @@ impl Text {
             let at = Location::file(format_args!("{}:{line}", self.location));
             self.explain(Diagnostic::error(&at, error.message()), line)
         })
+    }
+
+    /// The same for a file with a `format`. One past `newest` fails before any key that is unknown for that reason.
+    pub fn versioned_toml<T: DeserializeOwned>(&self, newest: u32) -> Result<T, Diagnostic> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: Option<u32>,
+        }
+        match self.toml::<Versioned>()?.format {
+            Some(format) if format > newest => {
+                let message = format!(
+                    "the file is in format {format}, and this nexusgen reads up to format {newest}"
+                );
+                Err(Diagnostic::error(&self.location.join("format"), message)
+                    .help("upgrade nexusgen"))
+            }
+            _ => self.toml(),
+        }
     }
 
     /// Adds to a parser's error at `line` what is hard to see in an editor, or else the line itself.

@@ -19,6 +19,7 @@ const MAX_PASSES: usize = 100;
 pub(super) fn max_visits(tree: &Value) -> usize {
     FREE_VISITS + MAX_PASSES * count(tree, MAX_DEPTH)
 }
+
 /// The way from the root to a selected node.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct NodePath(pub Vec<Step>);
