@@ -7,6 +7,7 @@ use crate::ir::types::{
     Access, Constant, DecimalForm, Definition, Direction, Enum, Field, Shape, Struct, Type, TypeId,
     Types, Union,
 };
+use crate::ir::{Api, Operation};
 
 /// How many others each type may be compared with, on average. Two cycles of unequal length would
 /// pair every type of one with every type of the other.
@@ -17,15 +18,12 @@ const MAX_PAIRS_PER_TYPE: usize = 64;
 #[derive(Default)]
 pub(super) struct Pairs {
     waiting: Vec<(TypeId, TypeId, Direction)>,
-    seen: HashSet<(TypeId, TypeId, bool)>,
+    seen: HashSet<(TypeId, TypeId, Direction)>,
 }
 
 impl Pairs {
     fn push(&mut self, old: TypeId, new: TypeId, direction: Direction) {
-        if self
-            .seen
-            .insert((old, new, direction == Direction::Request))
-        {
+        if self.seen.insert((old, new, direction)) {
             self.waiting.push((old, new, direction));
         }
     }
@@ -91,19 +89,21 @@ impl Comparison<'_> {
     }
 
     /// Compares the named types that operations led to, and those of the same name that none uses.
+    /// Those are taken as received, since they are what sockets and webhooks carry.
     pub(super) fn definitions(&mut self) {
         let (old_types, new_types) = (&self.old.types, &self.new.types);
         let components: HashMap<_, _> = new_types
             .iter()
             .filter_map(|(id, new)| Some((new.component.as_ref()?, id)))
             .collect();
+        let in_calls = used_by_operations(self.old);
         for (id, old) in old_types.iter() {
             let Some(component) = &old.component else {
                 continue;
             };
             match components.get(component) {
                 None => self.note(Kind::Field, component, "is no longer a schema", true),
-                Some(&new) if !old.sent && !old.received => self.types(
+                Some(&new) if !in_calls.contains(&id) => self.types(
                     Kind::Field,
                     component,
                     &Type::Named(id),
@@ -287,6 +287,18 @@ impl Comparison<'_> {
             }
         }
     }
+}
+
+/// The named types that some operation sends or receives.
+fn used_by_operations(api: &Api) -> HashSet<TypeId> {
+    let mut waiting = Vec::from_iter(api.operations.iter().flat_map(Operation::types));
+    let mut used = HashSet::new();
+    while let Some(ty) = waiting.pop() {
+        if let Some(id) = ty.definition().filter(|id| used.insert(*id)) {
+            waiting.extend(api.types[id].shape.members());
+        }
+    }
+    used
 }
 
 /// Whether every value of `writer`, one of `types`, is also a value of the different type `reader`.

@@ -81,7 +81,7 @@ impl Operation {
     }
 
     /// The types of its arguments and replies.
-    fn types(&self) -> impl Iterator<Item = &Type> {
+    pub(crate) fn types(&self) -> impl Iterator<Item = &Type> {
         let payloads = self
             .successes
             .iter()

@@ -131,7 +131,7 @@ pub enum DecimalForm {
 }
 
 /// Which way values of a type travel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     /// To the server.
     Request,

@@ -110,6 +110,17 @@ fn a_change_inside_a_cycle_is_reported_once() {
 }
 
 #[test]
+fn a_schema_that_no_operation_uses_is_compared_as_one_that_is_received() {
+    let with_event = |size| format!("{SHOP}    Event: {{properties: {{size: {{type: {size}}}}}}}");
+    let project = Project::new();
+    project.write("old.yaml", with_event("integer"));
+    project
+        .run_with_input(&["diff", "old.yaml", "-"], &with_event("string"))
+        .prints("! Event.size i64 → string")
+        .exits(1);
+}
+
+#[test]
 fn both_bad_inputs_are_reported() {
     let project = Project::shop("");
     project.run(&["pin", "api.yaml"]).exits(0);
