@@ -188,3 +188,39 @@ pub(crate) fn pagination(operation: &Operation, types: &Types) -> Option<Paginat
         item: (**item).clone(),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnostic::Diagnostics;
+    use crate::load::Document;
+    use crate::lower::lower;
+    use crate::settings::Settings;
+
+    const NEXUS: &str = "Nexus Exchange API";
+
+    #[test]
+    fn only_its_networks_or_its_title_and_hosts_make_a_document_nexus() {
+        let servers = |urls: &[&str]| {
+            let listed = urls.iter().map(|url| format!("{{url: '{url}'}},"));
+            format!("servers: [{}]", listed.collect::<String>())
+        };
+        let (local, other) = ("http://localhost:9090", "https://nexus.xyz.example/v1");
+        for (title, more, nexus) in [
+            ("Ferry", servers(&[]), false),
+            ("Ferry", servers(&["https://api.nexus.xyz"]), false),
+            ("Ferry", "x-nexus-networks: {networks: {}}".to_owned(), true),
+            (NEXUS, servers(&[]), true),
+            (NEXUS, servers(&[local, "/v1"]), true),
+            (NEXUS, servers(&[other, "https://api.nexus.xyz"]), true),
+            ("Nexus Exchange Rates", servers(&[other, local]), false),
+        ] {
+            let text = format!(
+                "{{openapi: 3.1.0, info: {{title: {title}}}, {more}, paths: {{/a: {{get: {{x-nexus-rate-limit-weight: 2}}}}}}}}"
+            );
+            let document = Document::parse("api.yaml", &text).unwrap();
+            let api = lower(&document, &Settings::default(), &mut Diagnostics::default());
+            let got = (api.nexus, !api.networks.is_empty(), api.metered);
+            assert_eq!(got, (nexus, nexus, true), "{text}");
+        }
+    }
+}

@@ -219,3 +219,24 @@ fn counted(ty: &Type, types: &Types) -> Option<Counted> {
     let only = lists.next().filter(|_| lists.next().is_none())?;
     Some(Counted::Field(only.name.clone()))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnostic::Severity::{Error, Warning};
+    use crate::lower::tests::assert_each_is_reported;
+
+    #[test]
+    fn each_flaw_gets_one_message_at_its_place() {
+        let two_lists = "X-weight-formula: n_count, requestBody: {content: {application/json: {schema: \
+                {type: object, properties: {a: {type: array, items: {type: string}}, b: {type: array, items: {type: string}}}}}}}";
+        #[rustfmt::skip]
+        let flaws = [
+            ("/a", "X-weight-formula: n_count", Error, "-formula", "no one list"),
+            ("/a", two_lists, Error, "-formula", "no one list"),
+            ("/a", "requestBody: {schema: {}}", Error, "requestBody", "no `content`"),
+            ("/a", "requestBody: {content: {json: {}}}", Error, "content/json", "not a media type"),
+            ("/a", "requestBody: {content: {text/xml: {schema: {type: object}}}}", Warning, "schema", "not applied"),
+        ];
+        assert_each_is_reported(&flaws);
+    }
+}

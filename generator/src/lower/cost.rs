@@ -95,3 +95,81 @@ fn bucket_of_class(class: &str, method: Method) -> Option<Bucket> {
             .find(|bucket| bucket.as_str() == class),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnostic::Severity::Error;
+    use crate::ir::Bucket::*;
+    use crate::lower::tests::{NEXUS, assert_each_is_reported, lower_paths};
+    use crate::settings::Settings;
+
+    #[test]
+    fn costs_follow_the_markers_and_the_route() {
+        for (title, path, method, fields, want) in [
+            (
+                NEXUS,
+                "/fills",
+                "get",
+                "security: [{key: []}]",
+                (1, Request),
+            ),
+            (
+                NEXUS,
+                "/fills",
+                "get",
+                "security: [{key: []}], X-weight: 5.0",
+                (5, Request),
+            ),
+            (NEXUS, "/fills", "get", "X-weight-formula: 2 * 3", (6, Ip)),
+            (NEXUS, "/fills", "get", "security: [{key: []}, {}]", (1, Ip)),
+            (NEXUS, "/orders", "delete", "X-class: trading", (1, Cancel)),
+            (NEXUS, "/orders", "patch", "X-class: trading", (1, Order)),
+            (
+                NEXUS,
+                "/orders",
+                "post",
+                "X-class: cancel, X-weight: 0",
+                (0, Cancel),
+            ),
+            (NEXUS, "/auth/login", "post", "security: []", (1, Login)),
+            (
+                NEXUS,
+                "/api/v1/account/rate-limit",
+                "get",
+                "security: [{key: []}]",
+                (0, Request),
+            ),
+            ("Other", "/auth/login", "post", "security: []", (1, Ip)),
+            (
+                "Other",
+                "/account/rate-limit",
+                "get",
+                "security: [{key: []}]",
+                (1, Request),
+            ),
+        ] {
+            let paths = format!("{path}: {{{method}: {{{fields}, OK}}}}");
+            let (api, diagnostics) = lower_paths(title, &paths, &Settings::default());
+            let cost = &api.operations[0].cost;
+            assert_eq!((cost.weight, cost.bucket), want, "{paths}");
+            assert_eq!(diagnostics.to_string(), "", "{paths}");
+        }
+    }
+
+    #[test]
+    fn each_flaw_gets_one_message_at_its_place() {
+        #[rustfmt::skip]
+        let flaws = [
+            ("/a", "X-weight: '5'", Error, "-weight", "not a whole number"),
+            ("/a", "X-weight: -1", Error, "-weight", "not a whole number"),
+            ("/a", "X-weight: 1.5", Error, "-weight", "not a whole number"),
+            ("/a", "X-weight: 4294967296", Error, "-weight", "not a whole number"),
+            ("/a", "X-weight: null", Error, "-weight", "not a whole number"),
+            ("/a", "X-class: heavy", Error, "-class", "unknown rate-limit class"),
+            ("/a", "X-burst: 2", Error, "-burst", "unknown rate-limit marker"),
+            ("/a", "x-nexus-ratelimit-weight: 2", Error, "-weight", "unknown rate-limit marker"),
+            ("/a", "X-weight-formula: sqrt(4)", Error, "-formula", "unknown function"),
+        ];
+        assert_each_is_reported(&flaws);
+    }
+}

@@ -77,3 +77,40 @@ pub(super) fn expect_among<'a>(
         diagnostics.error(at, format!("the document has no {what} `{name}`"), help);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::MAX_ENTRIES;
+    use crate::diagnostic::Severity::Error;
+    use crate::lower::tests::lower_paths;
+    use crate::settings::Settings;
+
+    #[test]
+    fn an_operation_at_the_limits_is_emitted_and_one_past_them_is_refused() {
+        for count in [MAX_ENTRIES, MAX_ENTRIES + 1] {
+            let each = |entry: fn(usize) -> String| (0..count).map(entry).collect::<String>();
+            let placeholders = each(|n| format!("/{{p{n}}}"));
+            let shared = each(|n| format!("{{name: h{n}, in: header, required: true}},"));
+            let own = each(|n| format!("{{name: q{n}, in: query, required: true, schema: {{}}}},"));
+            let paths = format!(
+                "? '{placeholders}' : {{parameters: [{shared}], get: {{parameters: [{own}], OK}}}}"
+            );
+            let (api, diagnostics) = lower_paths("Other", &paths, &Settings::default());
+            let errors = diagnostics
+                .iter()
+                .filter(|found| found.severity == Error)
+                .count();
+            if count > MAX_ENTRIES {
+                assert_eq!(errors, 3);
+            } else {
+                let files = crate::emit::emit(&api, crate::emit::Layout::Crate);
+                assert!(
+                    errors == 0
+                        && files
+                            .iter()
+                            .any(|file| file.contents.contains("h1999: &str"))
+                );
+            }
+        }
+    }
+}

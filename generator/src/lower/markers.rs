@@ -46,3 +46,27 @@ pub(super) fn refuse_nested_markers(operation: &Node<'_>, diagnostics: &mut Diag
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnostic::Severity::Error;
+    use crate::lower::tests::{NEXUS, lower_paths};
+    use crate::settings::Settings;
+
+    #[test]
+    fn a_marker_outside_an_operation_is_an_error() {
+        for paths in [
+            "X-weight: 5",
+            "/a: {X-weight: 5, get: {OK}}",
+            "/a: {get: {responses: {'204': {}, X-weight: 5}}}",
+            "/a: {get: {responses: {'204': {X-weight: 5}}}}",
+            "/a: {get: {parameters: [{name: b, in: query, schema: {}, X-weight: 5}], OK}}",
+            "/a: {put: {requestBody: {content: {text/plain: {}}, X-weight: 5}, OK}}",
+            "/a: {get: {$ref: '#/paths/~1z/get', X-weight: 5}}",
+        ] {
+            let (_, diagnostics) = lower_paths(NEXUS, paths, &Settings::default());
+            let error = diagnostics.iter().find(|found| found.severity == Error);
+            assert!(error.expect(paths).message.contains("-weight`"), "{paths}");
+        }
+    }
+}

@@ -148,3 +148,34 @@ fn module(found: &FoundOperation<'_>, shared: usize) -> String {
     }
     name
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::lower::tests::lower_paths;
+    use crate::settings::Settings;
+
+    #[test]
+    fn untagged_operations_are_grouped_by_the_word_that_tells_them_apart() {
+        for (paths, want) in [
+            ("/shop/boats /shop/oars/{id}", "boats oars"),
+            (
+                "/api/v1/boats /api/v2beta/boats /health",
+                "boats boats health",
+            ),
+            ("/shop/pets /shop/pets/{id}/toys", "pets pets"),
+            ("/{tenant}/videos /", "videos root"),
+        ] {
+            let paths = Vec::from_iter(
+                paths
+                    .split(' ')
+                    .map(|path| format!("'{path}': {{get: {{OK}}}}")),
+            );
+            let (api, _) = lower_paths("Other", &paths.join(", "), &Settings::default());
+            let modules = api
+                .operations
+                .iter()
+                .map(|operation| &*operation.names.module);
+            assert_eq!(Vec::from_iter(modules).join(" "), want);
+        }
+    }
+}

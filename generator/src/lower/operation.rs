@@ -202,3 +202,20 @@ fn docs(found: &FoundOperation<'_>) -> String {
         (summary, description) => format!("{summary}\n\n{description}").trim_end().to_owned(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnostic::Severity::{Error, Warning};
+    use crate::lower::tests::assert_each_is_reported;
+
+    #[test]
+    fn each_flaw_gets_one_message_at_its_place() {
+        #[rustfmt::skip]
+        let flaws = [
+            ("/a", "x-nexus-network-availability: testnet", Error, "-availability", "list of networks"),
+            ("/a", "x-nexus-network-availability: [moon]", Warning, "-availability", "not a known network"),
+            ("/a", "callbacks: {done: {}}", Warning, "callbacks", "no methods"),
+        ];
+        assert_each_is_reported(&flaws);
+    }
+}

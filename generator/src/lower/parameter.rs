@@ -325,3 +325,28 @@ fn why_unsent(given: &Declared<'_>, security: &[Vec<Scheme>]) -> Option<&'static
         None
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnostic::Severity::{Error, Warning};
+    use crate::lower::tests::assert_each_is_reported;
+
+    #[test]
+    fn each_flaw_gets_one_message_at_its_place() {
+        #[rustfmt::skip]
+        let flaws = [
+            ("/a", "parameters: [{name: b, in: body}]", Error, "parameters/0", "not a parameter"),
+            ("/a", "parameters: [{in: query, required: true}]", Error, "parameters/0", "no name"),
+            ("/a", "parameters: [{name: a b, in: header}]", Error, "parameters/0", "header name"),
+            ("/a", "parameters: [{$ref: '#/lost'}]", Error, "0/$ref", "does not exist"),
+            ("/a", "parameters: [{name: q, in: query}]", Warning, "parameters/0", "no schema"),
+            ("/a", "parameters: [{name: q, in: query, schema: {}, required: 'yes'}]", Error, "required", "boolean"),
+            ("/a", "parameters: [{name: q, in: query, schema: {}, style: label}]", Error, "style", "not a style"),
+            ("/a", "parameters: [{name: q, in: query, schema: {type: string}, style: simple}]", Warning, "style", "not a style"),
+            ("/a", "parameters: [{name: id, in: path}]", Warning, "parameters/0", "no placeholder"),
+            ("/a", "parameters: [{name: Accept, in: header}]", Warning, "parameters/0", "sets that header"),
+            ("/a", "parameters: [{name: key, in: query}], security: [{key: []}]", Warning, "parameters/0", "credentials"),
+        ];
+        assert_each_is_reported(&flaws);
+    }
+}

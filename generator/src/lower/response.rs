@@ -317,3 +317,21 @@ fn variant(status: Status) -> String {
         Status::Default => "Other".to_owned(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::lower::tests::{NEXUS, lower_paths};
+    use crate::settings::Settings;
+
+    #[test]
+    fn only_nexus_sockets_go_without_a_method() {
+        let paths = "/ws: {get: {responses: {'101': {}}}}";
+        for (title, socket, warnings) in [(NEXUS, true, 0), ("Other", false, 1)] {
+            let (api, diagnostics) = lower_paths(title, paths, &Settings::default());
+            assert_eq!(
+                (api.operations[0].socket, diagnostics.iter().count()),
+                (socket, warnings)
+            );
+        }
+    }
+}

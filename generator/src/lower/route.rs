@@ -136,3 +136,23 @@ pub(super) fn drop_repeated_query(route: &mut Route, parameters: &[Parameter]) {
         .collect();
     route.query = kept.join("&");
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnostic::Severity::{Error, Warning};
+    use crate::lower::tests::assert_each_is_reported;
+
+    #[test]
+    fn each_flaw_gets_one_message_at_its_place() {
+        #[rustfmt::skip]
+        let flaws = [
+            ("/{id}", "tags: []", Warning, "post", "no parameter"),
+            ("/{id", "tags: []", Error, "post", "brace"),
+            ("/a/%2E./b", "tags: []", Error, "post", "`..` segment"),
+            ("/a?q=x{q}", "tags: []", Error, "post", "of its query"),
+            ("http://h/a", "tags: []", Error, "post", "whole URL"),
+            ("a", "tags: []", Warning, "post", "start with `/`"),
+        ];
+        assert_each_is_reported(&flaws);
+    }
+}

@@ -135,3 +135,21 @@ fn api_key(location: &APIKeyLocation, name: String) -> Option<SchemeKind> {
     let is_valid = is_token || (place == Place::Query && !name.is_empty());
     is_valid.then_some(SchemeKind::ApiKey(place, name))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::lower::tests::lower_text;
+    use crate::settings::Settings;
+
+    #[test]
+    fn a_flawed_scheme_is_named_by_its_pointer() {
+        let text = "{openapi: 3.1.0, components: {securitySchemes: {key: {type: apiKey, in: body, name: key}}}}";
+        let (_, found) = lower_text(text, &Settings::default());
+        assert_eq!(found.iter().count(), 1);
+        let found = found.to_string();
+        assert!(
+            found.contains("`body`") && found.contains("securitySchemes/key\n"),
+            "{found}"
+        );
+    }
+}

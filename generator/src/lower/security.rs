@@ -216,3 +216,76 @@ pub(super) fn is_sent_as(scheme: &Scheme, place: Place, name: &str) -> bool {
     };
     own_place == place && place.is_same_name(own_name, name)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnostic::Severity::{Error, Warning};
+    use crate::ir::Bucket::*;
+    use crate::ir::Scheme;
+    use crate::lower::tests::{NEXUS, assert_each_is_reported, lower_text};
+    use crate::settings::Settings;
+
+    #[test]
+    fn every_credential_that_a_client_holds_has_an_alternative() {
+        let schemes = "a: {type: apikey, in: header, name: a}, b: {type: apiKey, in: query, name: b}, \
+            basic: {type: http, scheme: Basic}, token: {type: oauth2}";
+        let names_all = "security: [{a: []}, {b: []}, {basic: []}, {token: []}]";
+        let b_argument = "parameters: [{name: b, in: query, required: true, schema: {}}]";
+        #[rustfmt::skip]
+        let cases = [
+            ("tags: []", names_all, "", Ip),
+            ("security: [{a: []}, {a: [], b: []}]", names_all, "a+b | a", Request),
+            ("security: [{basic: [], token: [], a: []}]", names_all, "basic+a | token+a", Request),
+            ("tags: []", "security: [{basic: [], token: []}]", "a+b | a | b | none", Ip),
+            (b_argument, "security: [{basic: [], token: []}]", "a | none", Ip),
+            ("tags: []", "security: [{a: [], b: []}]", "basic | token | none", Ip),
+            ("security: [{basic: []}]", "security: [{a: []}]", "basic+b | basic", Request),
+            ("security: [{}, {a: []}]", "security: [{basic: [], token: []}]", "a+b | a | b | none", Ip),
+        ];
+        for (own, other, want, bucket) in cases {
+            let text = format!(
+                "{{openapi: 3.1.0, components: {{securitySchemes: {{{schemes}}}}}, paths: {{/a: {{get: {{{own}}}, put: {{{other}}}}}}}}}"
+            );
+            let (api, _) = lower_text(&text, &Settings::default());
+            let names = |schemes: &[Scheme]| match schemes {
+                [] => "none".to_owned(),
+                _ => Vec::from_iter(schemes.iter().map(|scheme| &*scheme.name)).join("+"),
+            };
+            let operation = &api.operations[0];
+            let got = Vec::from_iter(operation.security.iter().map(|schemes| names(schemes)));
+            assert_eq!(
+                (&*got.join(" | "), operation.cost.bucket),
+                (want, bucket),
+                "{own}"
+            );
+            assert_eq!(names(&api.schemes), "a+b+basic+token");
+        }
+    }
+
+    #[test]
+    fn only_a_nexus_document_needs_markers_and_its_default_scheme() {
+        for (title, severity) in [(NEXUS, Error), ("Other", Warning)] {
+            let document = format!(
+                "{{openapi: 3.1.0, info: {{title: {title}}}, security: [{{lost: []}}], paths: {{/a: {{get: {{}}}}}}}}"
+            );
+            let (_, diagnostics) = lower_text(&document, &Settings::default());
+            let found = diagnostics
+                .iter()
+                .find(|found| found.message.contains("`lost`"));
+            assert_eq!(found.unwrap().severity, severity);
+            let is_unpaced = diagnostics.to_string().contains("no rate-limit markers");
+            assert_eq!(is_unpaced, title == NEXUS);
+        }
+    }
+
+    #[test]
+    fn each_flaw_gets_one_message_at_its_place() {
+        #[rustfmt::skip]
+        let flaws = [
+            ("/a", "security: [{lost: []}]", Error, "security/0/lost", "not defined"),
+            ("/a", "security: [{lost: []}, {key: []}]", Warning, "security/0/lost", "left out"),
+            ("/a", "security: {key: []}", Error, "security", "must be a list"),
+        ];
+        assert_each_is_reported(&flaws);
+    }
+}

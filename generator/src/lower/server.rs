@@ -67,3 +67,27 @@ fn url(server: &Server) -> Result<String, String> {
     }
     Ok(filled)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::lower::tests::lower_text;
+    use crate::settings::Settings;
+
+    #[test]
+    fn a_flawed_server_is_named_by_its_pointer() {
+        let text = "
+openapi: 3.1.0
+servers:
+  - {url: 'http://a:{port}/{v}', variables: {port: {default: 80, enum: [80, 81]}}, description: }
+  - {description: Nowhere.}";
+        let (api, found) = lower_text(text, &Settings::default());
+        assert_eq!(api.servers, ["http://a:80/{v}"]);
+        assert_eq!(found.iter().count(), 1);
+        assert!(
+            found
+                .to_string()
+                .contains("missing field `url`\n  --> api.yaml#/servers/1\n"),
+            "{found}"
+        );
+    }
+}
