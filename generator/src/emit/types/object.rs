@@ -7,17 +7,11 @@ use serde_json::Value;
 use super::path::Place::Inside;
 use super::path::literal;
 use super::{Printer, docs_with_notes};
-use crate::emit::print;
-use crate::hash::HashMap;
 use crate::ir::types::{Access, Definition, Field, Shape, Struct, Type};
 use crate::names::{self, Scope, ident};
 
 /// The most arguments that clippy lets a function take.
 const MAX_ARGUMENTS: usize = 7;
-
-/// The setters printed so far, by all that decides their text: their name, and the field's name, type,
-/// `boxed` and `deprecated`. In a large document most of them repeat.
-pub(super) type Setters<'a> = HashMap<(String, &'a str, &'a Type, bool, bool), String>;
 
 impl Printer<'_> {
     pub(super) fn object(&self, definition: &Definition, object: &Struct) -> TokenStream {
@@ -50,22 +44,18 @@ impl Printer<'_> {
         }
     }
 
-    /// The text of `new` and the setters.
-    pub(super) fn methods<'o>(
-        &self,
-        definition: &Definition,
-        object: &'o Struct,
-        printed: &mut Setters<'o>,
-    ) -> String {
-        let (name, new) = (ident(&definition.name), self.constructor(object));
-        let setters = self.setters(object, printed);
-        let mut text = print::with_methods(quote! { impl #name { #new } }, &setters);
-        if !self.takes_arguments(object) && !self.derives_default(object) {
+    /// `new` and the setters.
+    pub(super) fn methods(&self, definition: &Definition, object: &Struct) -> TokenStream {
+        let (name, new, setters) = (
+            ident(&definition.name),
+            self.constructor(object),
+            self.setters(object),
+        );
+        let default = (!self.takes_arguments(object) && !self.derives_default(object)).then(|| {
             let default = self.borrowed("Default", Inside);
-            let block = quote! { impl #default for #name { fn default() -> Self { Self::new() } } };
-            text.extend(["\n", &print::items(block)]);
-        }
-        text
+            quote! { impl #default for #name { fn default() -> Self { Self::new() } } }
+        });
+        quote! { impl #name { #new #setters } #default }
     }
 
     pub(super) fn row(&self, definition: &Definition, row: &Struct) -> TokenStream {
@@ -236,32 +226,33 @@ impl Printer<'_> {
         }
     }
 
-    fn setters<'o>(&self, object: &'o Struct, printed: &mut Setters<'o>) -> String {
-        let (mut text, mut scope) = (String::new(), Scope::default());
-        let is_optional = |field: &&Field| !field.required && field.access != Access::ReadOnly;
-        for field in object.fields.iter().filter(is_optional) {
-            let name = scope.claim(&names::setter(&field.name));
-            let key = (name, &*field.name, &field.ty, field.boxed, field.deprecated);
-            let print = |(name, ..): &(String, _, _, _, _)| print::method(self.setter(name, field));
-            text.extend(["\n", printed.entry(key).or_insert_with_key(print)]);
-        }
-        text
-    }
-
-    fn setter(&self, setter: &str, field: &Field) -> TokenStream {
-        let (name, setter) = (ident(&field.name), ident(setter));
-        let (ty, value) = self.assignment(field, quote! { value });
-        let docs = format!(" Sets `{}`.", field.name);
-        let deprecated = field.deprecated.then(|| quote! { #[deprecated] });
-        quote! {
-            #[doc = #docs]
-            #[must_use]
-            #deprecated
-            pub fn #setter(mut self, value: #ty) -> Self {
-                self.#name = #value;
-                self
+    fn setters(&self, object: &Struct) -> TokenStream {
+        let mut scope = Scope::default();
+        let optional = object
+            .fields
+            .iter()
+            .filter(|field| !field.required && field.access != Access::ReadOnly);
+        let setters = optional.map(|field| {
+            let (name, setter) = (
+                ident(&field.name),
+                ident(&scope.claim(&names::setter(&field.name))),
+            );
+            let (ty, value) = self.assignment(field, quote! { value });
+            let (docs, deprecated) = (
+                format!(" Sets `{}`.", field.name),
+                field.deprecated.then(|| quote! { #[deprecated] }),
+            );
+            quote! {
+                #[doc = #docs]
+                #[must_use]
+                #deprecated
+                pub fn #setter(mut self, value: #ty) -> Self {
+                    self.#name = #value;
+                    self
+                }
             }
-        }
+        });
+        setters.collect()
     }
 
     /// The type of an argument that sets `field` to a value, and what the field is then set to.

@@ -91,6 +91,8 @@ impl Values<'_> {
             .as_str();
         let mut value = match (kind, parts.is_empty()) {
             (None, false) => json!({}),
+            // A part alone in its place could be valid for another branch, which lacks its properties.
+            (Some("null"), _) => return Some(Value::Null),
             _ => self.of_kind(kind, schema, depth)?,
         };
         for part in parts {
@@ -106,7 +108,6 @@ impl Values<'_> {
         let samples = match (kind, schema["format"].as_str()) {
             (Some("object"), _) => return self.object(schema, depth),
             (Some("array"), _) => return self.array(schema, depth),
-            (Some("null"), _) => json!([null]),
             (Some("boolean"), _) => json!([true, false]),
             (Some("integer"), _) if schema["maximum"] == u64::MAX => json!([0, u64::MAX]),
             // Beside `number`, which is an `f64`, `integer` adds nothing.
