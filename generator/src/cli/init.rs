@@ -34,7 +34,7 @@ const BUILD_SCRIPT: Template = Template {
 # of the generator and the runtime in `out`, which the project builds with.
 style = \"build-script\"
 ",
-    dependencies: r#"nexusgen-runtime = { package = "nexus-client-runtime", path = "nexusgen/runtime", features = ["agent", "ws"] }
+    dependencies: r#"nexusgen-runtime = { package = "nexus-client-runtime", path = "nexusgen/runtime", default-features = false, features = ["agent", "aws-lc-rs", "ws"] }
 
 [build-dependencies]
 nexusgen = { path = "nexusgen/generator", default-features = false }
