@@ -43,6 +43,7 @@ pub mod normalise;
 pub mod overlay;
 mod package;
 pub mod settings;
+mod threads;
 mod write;
 
 pub use config::{Config, Runtime, Style};

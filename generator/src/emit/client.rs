@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use super::print::{code, doc, docs, paragraphs};
+use super::docs::{Docs, code, doc, docs, paragraphs};
 use crate::ir::Api;
 use crate::ir::types::{Shape, Type};
 use crate::names::{ident, pascal};
@@ -66,7 +66,7 @@ fn for_base_url(api: &Api) -> (TokenStream, TokenStream) {
         .first()
         .filter(|url| url.starts_with('/') && !url.starts_with("//"));
     let (note, base_url) = match relative.map(|path| path.trim_end_matches('/')) {
-        None | Some("") => (TokenStream::new(), quote!(base_url.into())),
+        None | Some("") => (Docs::default(), quote!(base_url.into())),
         Some(path) => (
             doc(&format!(
                 "\nA URL with no path gets the document's, {}.",

@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::docs::{code, doc};
 use super::operation::{Description, formula};
-use super::print::{code, doc};
 use crate::ir::{Api, Network, Role, RuntimeCall};
 use crate::names::ident;
 

@@ -4,7 +4,8 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::argument::FileContext;
-use super::print::{code, doc, paragraphs};
+use super::docs::{code, doc, paragraphs};
+use super::print::member;
 use super::summary::summary;
 use super::{reply, request};
 use crate::ir::{Bucket, Cost, Formula, Method, Operation, Operator, Scheme, SchemeKind, Term};
@@ -138,11 +139,14 @@ fn constants(operation: &Operation) -> TokenStream {
             pub const SERVERS: &[&str] = &[#(#servers),*];
         }
     });
-    quote! {
+    let cost = member(quote! {
         #about
         pub const WEIGHT: u32 = #weight;
         /// The budget that pays for it.
         pub const BUCKET: #bucket_type = #bucket;
+    });
+    quote! {
+        #cost
         /// Its route, cost and credentials.
         pub const OPERATION: &rt::Operation = #description;
         #servers

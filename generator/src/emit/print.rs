@@ -1,63 +1,56 @@
 //! Turns tokens into readable text.
+//!
+//! Parsing and printing tokens is most of the cost of a run. So comments, and methods that repeat,
+//! pass through as short stand-ins, and the two commonest members are written as text.
 
 use std::cell::RefCell;
+use std::fmt;
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Literal, TokenStream};
+use quote::{ToTokens, quote};
 
-use super::markdown;
-use crate::hash::IndexMap;
+use crate::hash::{HashMap, IndexSet};
+
+pub(super) const INDENT: &str = "    ";
+
+/// The longest line that prettyplease leaves whole.
+const MARGIN: usize = 89;
 
 thread_local! {
-    /// Each description that this thread has met, with the lines of its comment.
-    ///
-    /// Descriptions repeat, and long literals are slow to parse and print. So [`docs`] gives only the
-    /// comment `///N`, where `N` is an index here, and [`items`] puts the lines in its place.
-    static DESCRIPTIONS: RefCell<IndexMap<String, Vec<String>>> = RefCell::default();
+    /// The text for each stand-in, which is `///N` or `member!(N);` with an index here.
+    static TEXTS: RefCell<IndexSet<String>> = RefCell::default();
+    /// The index for each member that has been printed, by its tokens.
+    static MEMBERS: RefCell<HashMap<String, usize>> = RefCell::default();
 }
 
 /// Prints items, with a blank line between those that are not one-line declarations.
 pub(super) fn items(tokens: TokenStream) -> String {
     let file = syn::parse2(tokens).expect("emitters write valid Rust");
     let dense = prettyplease::unparse(&file);
-    let mut text = String::with_capacity(dense.len() + dense.len() / 16);
-    let mut previous = "";
-    for line in dense.lines() {
-        if needs_gap(previous, line) {
+    let (mut text, mut after_item) = (String::with_capacity(2 * dense.len()), false);
+    let mut push = |indent: &str, line: &str| {
+        let code = line.trim_start();
+        if after_item && starts_item(code) {
             text.push('\n');
         }
-        let code = line.trim_start();
-        match code
-            .strip_prefix("///")
-            .and_then(|it| it.parse::<usize>().ok())
-        {
-            Some(index) => DESCRIPTIONS.with_borrow(|all| {
-                let indent = &line[..line.len() - code.len()];
-                for line in &all[index] {
-                    let start = if line.is_empty() { "///" } else { "/// " };
-                    text.extend([indent, start, line, "\n"]);
-                }
-            }),
-            None => text.extend([line, "\n"]),
+        text.extend([indent, line, "\n"]);
+        after_item = code.ends_with([';', '}']) && !code.starts_with("//");
+    };
+    for line in dense.lines() {
+        let (indent, code) = line.split_at(line.len() - line.trim_start().len());
+        let index = (code.strip_prefix("///"))
+            .or_else(|| code.strip_prefix("member!(")?.strip_suffix(");"));
+        match index.and_then(|index| index.parse::<usize>().ok()) {
+            Some(index) => {
+                TEXTS.with_borrow(|all| all[index].lines().for_each(|line| push(indent, line)))
+            }
+            None => push(indent, code),
         }
-        previous = line;
     }
     text
 }
 
-/// Prints one method as it stands in an `impl`, for [`with_methods`].
-pub(super) fn method(tokens: TokenStream) -> String {
-    let block = items(quote! { impl T { #tokens } });
-    block["impl T {\n".len()..block.len() - "}\n".len()].to_owned()
-}
-
-/// Prints an `impl` that has a method, with the printed `methods` after it.
-pub(super) fn with_methods(block: TokenStream, methods: &str) -> String {
-    let block = items(block);
-    [&block[..block.len() - "}\n".len()], methods, "}\n"].concat()
-}
-
-fn needs_gap(previous: &str, line: &str) -> bool {
+fn starts_item(code: &str) -> bool {
     const ITEMS: [&str; 7] = [
         "///",
         "#[",
@@ -67,57 +60,80 @@ fn needs_gap(previous: &str, line: &str) -> bool {
         "pub struct ",
         "pub enum ",
     ];
-    let (code, previous) = (line.trim_start(), previous.trim_start());
-    let ends_item = previous.ends_with([';', '}']) && !previous.starts_with("//");
-    ends_item && ITEMS.iter().any(|start| code.starts_with(start))
+    ITEMS.iter().any(|start| code.starts_with(start))
 }
 
-/// The doc comment for a document's `description`, or nothing if that says nothing.
-pub(super) fn docs(description: &str) -> TokenStream {
-    DESCRIPTIONS.with_borrow_mut(|all| {
-        let index = all.get_index_of(description).unwrap_or_else(|| {
-            let lines = markdown::lines(description);
-            all.insert_full(description.to_owned(), lines).0
-        });
-        let label = (!all[index].is_empty())
-            .then(|| index.to_string())
-            .into_iter();
-        quote! { #(#[doc = #label])* }
-    })
+/// What [`items`] prints as the comment `text`.
+pub(super) fn doc_stand_in(text: &str) -> TokenStream {
+    let index = keep(text.to_owned()).to_string();
+    quote! { #[doc = #index] }
 }
 
-/// Doc lines that are ours. Text from a document goes through [`docs`].
-pub(super) fn doc(text: &str) -> TokenStream {
-    let lines = text
-        .split('\n')
-        .map(|line| format!(" {line}").trim_end().to_owned());
-    quote! { #(#[doc = #lines])* }
+/// What [`items`] prints as `tokens`, which are members of an `impl` that others may have too.
+pub(super) fn member(tokens: TokenStream) -> TokenStream {
+    let index = MEMBERS.with_borrow_mut(|known| {
+        *known.entry(tokens.to_string()).or_insert_with(|| {
+            let text = inside(quote!(impl T), tokens);
+            let lines = text.split_inclusive('\n');
+            keep(lines.filter_map(|line| line.strip_prefix(INDENT)).collect())
+        })
+    });
+    let index = Literal::usize_unsuffixed(index);
+    quote! { member!(#index); }
 }
 
-/// Paragraphs of doc comment, skipping the empty ones.
-pub(super) fn paragraphs(parts: impl IntoIterator<Item = TokenStream>) -> TokenStream {
-    let mut tokens = TokenStream::new();
-    for part in parts.into_iter().filter(|part| !part.is_empty()) {
-        if !tokens.is_empty() {
-            tokens.extend(doc(""));
-        }
-        tokens.extend(part);
+fn keep(text: String) -> usize {
+    TEXTS.with_borrow_mut(|all| all.insert_full(text).0)
+}
+
+/// `member` as it stands in an item such as `struct T`, with any line that is too long broken.
+pub(super) fn fitted(item: &str, member: String) -> String {
+    match member.lines().all(|line| line.len() <= MARGIN) {
+        true => member,
+        false => inside(lex(item), lex(&member)),
     }
-    tokens
 }
 
-/// One line of a document's text, without the direction marks that rustc refuses in a comment.
-pub(super) fn comment(line: &str) -> String {
-    line.replace(
-        |c| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}'),
-        "",
-    )
+/// The printed `item`, which ends in a brace, with the text of more members before that.
+pub(super) fn with_members(item: String, members: &str) -> String {
+    match item.strip_suffix("}\n").filter(|_| !members.is_empty()) {
+        Some(open) => [open.trim_end(), "\n", members, "}\n"].concat(),
+        None => item,
+    }
 }
 
-/// A document's text as a Markdown code span, for a doc line of ours.
-pub(super) fn code(text: &str) -> String {
-    format!(
-        "`{}`",
-        comment(text).replace(|c: char| c == '`' || c.is_control(), " ")
-    )
+/// The lines between the braces of an item.
+fn inside(head: TokenStream, members: TokenStream) -> String {
+    let block = items(quote! { #head { #members } });
+    let (_, rest) = block.split_once('\n').unwrap_or_default();
+    rest.strip_suffix("}\n").unwrap_or(rest).to_owned()
+}
+
+/// A type or an expression on one line, which can stand in text and in tokens.
+pub(super) struct Inline(pub String);
+
+impl Inline {
+    /// A type of the user's, spaced as ours are.
+    pub fn of_type(written: &str) -> Self {
+        let ty = lex(written);
+        let alias = items(quote! { type T = #ty; });
+        let words = alias.trim_end_matches(";\n").split_whitespace().skip(3);
+        Self(Vec::from_iter(words).join(" "))
+    }
+}
+
+impl fmt::Display for Inline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl ToTokens for Inline {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(lex(&self.0));
+    }
+}
+
+fn lex(code: &str) -> TokenStream {
+    code.parse().expect("emitters write valid Rust")
 }

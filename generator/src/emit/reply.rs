@@ -4,7 +4,8 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::argument::FileContext;
-use super::print::{code, doc, docs, paragraphs};
+use super::docs::{Docs, code, doc, docs, paragraphs};
+use super::print::member;
 use crate::ir::types::Shape;
 use crate::ir::{Operation, Output, Payload, Response, Status};
 use crate::names::ident;
@@ -75,14 +76,16 @@ pub(super) fn future(context: &FileContext<'_>, operation: &Operation) -> TokenS
             #value
         }),
     };
+    let into_future = member(quote! {
+        fn into_future(self) -> Self::IntoFuture {
+            self.0.send(#decode)
+        }
+    });
     quote! {
         impl std::future::IntoFuture for #call {
             type Output = Result<#output, rt::Error>;
             type IntoFuture = call::Pending<#output>;
-
-            fn into_future(self) -> Self::IntoFuture {
-                self.0.send(#decode)
-            }
+            #into_future
         }
 
         #definition
@@ -143,17 +146,18 @@ pub(super) fn errors(context: &FileContext<'_>, operation: &Operation) -> TokenS
             }
         }
     };
+    let of = member(quote! {
+        /// The reply in `error`, if its status is declared and its body decodes.
+        pub fn of(error: &rt::Error) -> Option<Self> {
+            #body
+        }
+    });
     quote! {
         #about
         #[derive(Debug)]
         pub enum #name { #(#variants,)* }
 
-        impl #name {
-            /// The reply in `error`, if its status is declared and its body decodes.
-            pub fn of(error: &rt::Error) -> Option<Self> {
-                #body
-            }
-        }
+        impl #name { #of }
     }
 }
 
@@ -170,7 +174,7 @@ fn variant_of(
     context: &FileContext<'_>,
     name: &str,
     payload: &Payload,
-    about: &TokenStream,
+    about: &Docs,
 ) -> TokenStream {
     let (name, ty) = (ident(name), payload_type(context, payload));
     let is_large = |ty| !matches!(context.api.types.shape(ty), None | Some(Shape::Enum(_)));
@@ -223,7 +227,7 @@ fn decoder(payload: &Payload, may_be_text: bool) -> TokenStream {
 /// The expression that decodes `reply`.
 fn decoded(payload: &Payload, may_be_text: bool, envelope: Option<&str>) -> TokenStream {
     match (payload, envelope) {
-        (Payload::Json(_), Some(member)) => quote!(call::json_or_member(reply, #member)),
+        (Payload::Json(_), Some(name)) => quote!(call::json_or_member(reply, #name)),
         _ => {
             let decoder = decoder(payload, may_be_text);
             quote!(#decoder(reply))

@@ -4,7 +4,8 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::argument::{Argument, FileContext, with_decimals};
-use super::print::{code, doc, docs, paragraphs};
+use super::docs::{Docs, code, doc, docs, paragraphs};
+use super::print::member;
 use super::summary::summary;
 use crate::ir::{
     Body, BodyForm, Counted, Encoding, Method, Operation, Parameter, Part, PartKind, Place, Style,
@@ -104,12 +105,12 @@ pub(super) fn setters(context: &FileContext<'_>, operation: &Operation) -> Token
                 code(&parameter.wire_name)
             ));
         }
-        tokens.extend(quote! {
+        tokens.extend(member(quote! {
             #about
             pub fn #name(self, #argument: #ty) -> Self {
                 Self(self.0 #step)
             }
-        });
+        }));
     }
     for body in operation.body.iter().filter(|body| !body.required) {
         for form in &body.forms {
@@ -133,9 +134,9 @@ pub(super) fn setters(context: &FileContext<'_>, operation: &Operation) -> Token
 }
 
 /// Names the media type, unless it is plain JSON with no alternative.
-fn media_note((body, form): (&Body, &BodyForm)) -> TokenStream {
+fn media_note((body, form): (&Body, &BodyForm)) -> Docs {
     if body.forms.len() == 1 && matches!(form.encoding, Encoding::Json(_)) {
-        return TokenStream::new();
+        return Docs::default();
     }
     doc(&format!("The body is sent as {}.", code(&form.media_type)))
 }

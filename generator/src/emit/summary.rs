@@ -1,12 +1,10 @@
 //! Emits what rustdoc says of an operation wherever it appears.
 
-use proc_macro2::TokenStream;
-
-use super::print::{code, doc};
+use super::docs::{Docs, code, doc};
 use crate::ir::{Api, Operation};
 
 /// The route and the cost, for rustdoc.
-pub(super) fn summary(api: &Api, operation: &Operation) -> TokenStream {
+pub(super) fn summary(api: &Api, operation: &Operation) -> Docs {
     let Operation {
         method, path, cost, ..
     } = operation;

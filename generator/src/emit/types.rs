@@ -12,9 +12,9 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use self::files::Module;
-use self::object::Setters;
 use self::path::Place;
-use super::print::{self, doc, docs, paragraphs};
+use super::docs::{Docs, doc, docs, paragraphs};
+use super::print;
 use crate::ir::types::{BORROWED_NAMES, Definition, Shape, Type, TypeId, Types};
 use crate::names::ident;
 
@@ -77,25 +77,23 @@ impl<'a> Printer<'a> {
     /// The text of one file.
     pub(super) fn module(&self, module: &Module) -> String {
         let mut text = "use super::*;\n".to_owned();
-        let mut setters = Setters::default();
         for &id in &module.members {
             let definition = &self.types[id];
-            text.extend([
-                "\n",
-                &print::items(self.definition(id)),
-                &self.table(definition),
-            ]);
-            match &definition.shape {
-                Shape::Struct(object) if definition.sent => {
-                    text.extend(["\n", &self.methods(definition, object, &mut setters)]);
-                }
-                Shape::Union(union) if definition.sent => {
-                    let conversions = self.conversions(definition, union);
-                    if !conversions.is_empty() {
-                        text.extend(["\n", &print::items(conversions)]);
-                    }
-                }
-                _ => {}
+            let item = print::items(self.definition(id));
+            let (item, methods) = match &definition.shape {
+                Shape::Struct(object) => (
+                    print::with_members(item, &self.fields(object)),
+                    definition.sent.then(|| self.methods(definition, object)),
+                ),
+                Shape::Union(union) if definition.sent => (
+                    item,
+                    Some(print::items(self.conversions(definition, union))),
+                ),
+                _ => (item, None),
+            };
+            text.extend(["\n", &item, &self.table(definition)]);
+            if let Some(methods) = methods.filter(|methods| !methods.is_empty()) {
+                text.extend(["\n", &methods]);
             }
         }
         text
@@ -129,7 +127,7 @@ impl<'a> Printer<'a> {
 }
 
 /// The doc comment for `description`, with what else the reader should know.
-fn docs_with_notes(description: &str, deprecated: bool, note: Option<&str>) -> TokenStream {
+fn docs_with_notes(description: &str, deprecated: bool, note: Option<&str>) -> Docs {
     let notes: Vec<&str> = deprecated
         .then_some("Deprecated.")
         .into_iter()

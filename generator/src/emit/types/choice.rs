@@ -7,7 +7,8 @@ use quote::quote;
 
 use super::Printer;
 use super::path::Place::Inside;
-use crate::emit::print::docs;
+use crate::emit::docs::docs;
+use crate::emit::print::Inline;
 use crate::ir::types::{Constant, DecimalForm, Definition, Enum, Shape, Type, Union};
 use crate::names::ident;
 
@@ -23,7 +24,7 @@ impl Printer<'_> {
         let default = is_constant.then(|| quote! { Default, });
         let (copy, other) = match listed.values[0].value {
             Constant::String(_) => (None, self.borrowed("String", Inside)),
-            Constant::Integer(_) => (Some(quote! { Copy, }), quote! { i64 }),
+            Constant::Integer(_) => (Some(quote! { Copy, }), Inline("i64".into())),
         };
         quote! {
             #[derive(Clone, #copy Debug, #default PartialEq, Eq, Hash)]
@@ -77,7 +78,7 @@ impl Printer<'_> {
         let conversions = convertible.map(|(variant, _)| {
             let (ty, value) = (
                 self.path(&variant.ty, Inside),
-                self.in_box(quote! { value }, variant.boxed),
+                self.in_box("value", variant.boxed),
             );
             let variant = ident(&variant.name);
             quote! {

@@ -7,6 +7,8 @@ use serde_json::Value;
 use super::path::Place::Inside;
 use super::path::literal;
 use super::{Printer, docs_with_notes};
+use crate::emit::docs::{Docs, doc};
+use crate::emit::print::{self, Inline};
 use crate::ir::types::{Access, Definition, Field, Shape, Struct, Type};
 use crate::names::{self, Scope, ident};
 
@@ -14,52 +16,57 @@ use crate::names::{self, Scope, ident};
 const MAX_ARGUMENTS: usize = 7;
 
 impl Printer<'_> {
+    /// The struct without its [`Self::fields`].
     pub(super) fn object(&self, definition: &Definition, object: &Struct) -> TokenStream {
         let name = ident(&definition.name);
-        let fields = object.fields.iter().map(|field| {
+        let default =
+            (definition.sent && self.derives_default(object)).then(|| quote! { Default, });
+        quote! {
+            #[derive(Clone, Debug, #default PartialEq)]
+            pub struct #name {}
+        }
+    }
+
+    pub(super) fn fields(&self, object: &Struct) -> String {
+        let mut text = String::new();
+        let mut write = |docs: Docs, name: &str, ty: Inline| {
+            docs.write_indented(&mut text);
+            text += &print::fitted("struct T", format!("    pub {}: {ty},\n", ident(name)));
+        };
+        for field in &object.fields {
             let note = match field.access {
                 Access::Both => None,
                 Access::ReadOnly => Some("Only the server sets it."),
                 Access::WriteOnly { .. } => Some("The server never returns it."),
             };
-            let (docs, name, ty) = (
-                docs_with_notes(&field.docs, field.deprecated, note),
-                ident(&field.name),
-                self.field_type(field),
-            );
-            quote! { #docs pub #name: #ty, }
-        });
-        let rest = object.rest.as_ref().map(|rest| {
-            let (name, ty) = (
-                ident(&rest.name),
-                self.path(&Type::Map(Box::new(rest.ty.clone())), Inside),
-            );
-            quote! { #[doc = " All other properties."] pub #name: #ty, }
-        });
-        let default =
-            (definition.sent && self.derives_default(object)).then(|| quote! { Default, });
-        quote! {
-            #[derive(Clone, Debug, #default PartialEq)]
-            pub struct #name { #(#fields)* #rest }
+            let docs = docs_with_notes(&field.docs, field.deprecated, note);
+            write(docs, &field.name, self.field_type(field));
         }
+        if let Some(rest) = &object.rest {
+            let ty = self.path(&Type::Map(Box::new(rest.ty.clone())), Inside);
+            write(doc("All other properties."), &rest.name, ty);
+        }
+        text
     }
 
     /// `new` and the setters.
-    pub(super) fn methods(&self, definition: &Definition, object: &Struct) -> TokenStream {
-        let (name, new, setters) = (
+    pub(super) fn methods(&self, definition: &Definition, object: &Struct) -> String {
+        let (name, new) = (
             ident(&definition.name),
-            self.constructor(object),
-            self.setters(object),
+            print::member(self.constructor(object)),
         );
-        let default = (!self.takes_arguments(object) && !self.derives_default(object)).then(|| {
+        let block = print::items(quote! { impl #name { #new } });
+        let mut text = print::with_members(block, &self.setters(object));
+        if !self.takes_arguments(object) && !self.derives_default(object) {
             let default = self.borrowed("Default", Inside);
-            quote! { impl #default for #name { fn default() -> Self { Self::new() } } }
-        });
-        quote! { impl #name { #new #setters } #default }
+            let block = quote! { impl #default for #name { fn default() -> Self { Self::new() } } };
+            text.extend(["\n", &print::items(block)]);
+        }
+        text
     }
 
     pub(super) fn row(&self, definition: &Definition, row: &Struct) -> TokenStream {
-        let member = |name: &str, docs: TokenStream, ty: TokenStream| {
+        let member = |name: &str, docs: Docs, ty: Inline| {
             let label = (!row.is_numbered()).then(|| ident(name)).into_iter();
             quote! { #docs pub #(#label:)* #ty }
         };
@@ -78,7 +85,7 @@ impl Printer<'_> {
         });
         let fields = fields.chain(row.rest.as_ref().map(|rest| {
             let ty = self.generic("Vec", &self.path(&rest.ty, Inside), Inside);
-            member(&rest.name, quote! { #[doc = " All further items."] }, ty)
+            member(&rest.name, doc("All further items."), ty)
         }));
         let body = if row.is_numbered() {
             quote! { (#(#fields),*); }
@@ -94,7 +101,7 @@ impl Printer<'_> {
         }
     }
 
-    fn field_type(&self, field: &Field) -> TokenStream {
+    fn field_type(&self, field: &Field) -> Inline {
         let ty = self.boxed(field.ty.non_null(), field.boxed);
         match wrapper(field) {
             Some(wrapper) => self.generic(wrapper, &ty, Inside),
@@ -102,7 +109,7 @@ impl Printer<'_> {
         }
     }
 
-    pub(super) fn boxed(&self, ty: &Type, boxed: bool) -> TokenStream {
+    pub(super) fn boxed(&self, ty: &Type, boxed: bool) -> Inline {
         let ty = self.path(ty, Inside);
         if boxed {
             self.generic("Box", &ty, Inside)
@@ -111,12 +118,11 @@ impl Printer<'_> {
         }
     }
 
-    pub(super) fn in_box(&self, value: TokenStream, boxed: bool) -> TokenStream {
-        if !boxed {
-            return value;
-        }
-        let wrapper = self.borrowed("Box", Inside);
-        quote! { #wrapper::new(#value) }
+    pub(super) fn in_box(&self, value: &str, boxed: bool) -> Inline {
+        Inline(match boxed {
+            true => format!("{}::new({value})", self.borrowed("Box", Inside)),
+            false => value.to_owned(),
+        })
     }
 
     /// Whether `new` takes it: a request must have it, and it can have more than one value.
@@ -139,26 +145,20 @@ impl Printer<'_> {
 
     /// `value` as the type of `field`.
     fn preset(&self, field: &Field, value: &Value) -> TokenStream {
-        let tokens = |text: String| {
-            text.parse::<TokenStream>()
-                .expect("a literal is valid Rust")
-        };
-        let value = match self.types.resolve(field.ty.non_null()) {
-            Type::Bool | Type::Integer(_) => tokens(value.to_string()),
-            _ => {
-                let (ty, value) = (
-                    self.path(field.ty.non_null(), Inside),
-                    tokens(literal(value)),
-                );
-                quote! { #ty::from(#value) }
-            }
-        };
+        let value = Inline(match self.types.resolve(field.ty.non_null()) {
+            Type::Bool | Type::Integer(_) => value.to_string(),
+            _ => format!(
+                "{}::from({})",
+                self.path(field.ty.non_null(), Inside),
+                literal(value)
+            ),
+        });
         match wrapper(field) {
             Some(_) => {
                 let some = self.borrowed("Some", Inside);
                 quote! { #some(#value) }
             }
-            None => value,
+            None => quote! { #value },
         }
     }
 
@@ -197,21 +197,18 @@ impl Printer<'_> {
             let argument = ident(&scope.claim(&field.name));
             let (ty, value) = match (field.required, &field.ty) {
                 (true, Type::Nullable(_)) if field.boxed => {
-                    let wrapper = self.borrowed("Box", Inside);
-                    (
-                        self.path(&field.ty, Inside),
-                        quote! { #argument.map(#wrapper::new) },
-                    )
+                    let value = format!("{argument}.map({}::new)", self.borrowed("Box", Inside));
+                    (self.path(&field.ty, Inside), Inline(value))
                 }
-                (true, Type::Nullable(_)) => (self.path(&field.ty, Inside), quote! { #argument }),
-                _ => self.assignment(field, quote! { #argument }),
+                (true, Type::Nullable(_)) => {
+                    (self.path(&field.ty, Inside), Inline(argument.to_string()))
+                }
+                _ => self.assignment(field, &argument.to_string()),
             };
             arguments.push(quote! { #argument: #ty });
-            let is_shorthand = argument == name && value.clone().into_iter().count() == 1;
-            values.push(if is_shorthand {
-                value
-            } else {
-                quote! { #name: #value }
+            values.push(match name == value.0 {
+                true => quote! { #name },
+                false => quote! { #name: #value },
             });
         }
         let rest = object.rest.iter().map(|rest| ident(&rest.name));
@@ -226,54 +223,54 @@ impl Printer<'_> {
         }
     }
 
-    fn setters(&self, object: &Struct) -> TokenStream {
+    fn setters(&self, object: &Struct) -> String {
         let mut scope = Scope::default();
         let optional = object
             .fields
             .iter()
             .filter(|field| !field.required && field.access != Access::ReadOnly);
         let setters = optional.map(|field| {
-            let (name, setter) = (
-                ident(&field.name),
-                ident(&scope.claim(&names::setter(&field.name))),
+            let (shown, name) = (&field.name, ident(&field.name));
+            let setter = ident(&scope.claim(&names::setter(&field.name)));
+            let (ty, value) = self.assignment(field, "value");
+            let deprecated = if field.deprecated {
+                "\n    #[deprecated]"
+            } else {
+                ""
+            };
+            let text = format!(
+                "    /// Sets `{shown}`.
+    #[must_use]{deprecated}
+    pub fn {setter}(mut self, value: {ty}) -> Self {{
+        self.{name} = {value};
+        self
+    }}
+"
             );
-            let (ty, value) = self.assignment(field, quote! { value });
-            let (docs, deprecated) = (
-                format!(" Sets `{}`.", field.name),
-                field.deprecated.then(|| quote! { #[deprecated] }),
-            );
-            quote! {
-                #[doc = #docs]
-                #[must_use]
-                #deprecated
-                pub fn #setter(mut self, value: #ty) -> Self {
-                    self.#name = #value;
-                    self
-                }
-            }
+            format!("\n{}", print::fitted("impl T", text))
         });
         setters.collect()
     }
 
     /// The type of an argument that sets `field` to a value, and what the field is then set to.
-    fn assignment(&self, field: &Field, argument: TokenStream) -> (TokenStream, TokenStream) {
+    fn assignment(&self, field: &Field, argument: &str) -> (Inline, Inline) {
         let inner = field.ty.non_null();
         let ty = self.path(inner, Inside);
         let (ty, value) = if self.types.is_text(inner) {
             let into = self.generic("Into", &ty, Inside);
-            (quote! { impl #into }, quote! { #argument.into() })
+            (
+                Inline(format!("impl {into}")),
+                Inline(format!("{argument}.into()")),
+            )
         } else {
             (ty, self.in_box(argument, field.boxed))
         };
-        let constructor = match wrapper(field) {
+        let value = match wrapper(field) {
             None => return (ty, value),
-            Some("Option") => self.borrowed("Some", Inside),
-            Some(maybe) => {
-                let maybe = self.borrowed(maybe, Inside);
-                quote! { #maybe::Value }
-            }
+            Some("Option") => format!("{}({value})", self.borrowed("Some", Inside)),
+            Some(maybe) => format!("{}::Value({value})", self.borrowed(maybe, Inside)),
         };
-        (ty, quote! { #constructor(#value) })
+        (ty, Inline(value))
     }
 }
 

@@ -1,10 +1,11 @@
 //! Writes a type where it is used.
 
 use proc_macro2::{Literal, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use serde_json::Value;
 
 use super::Printer;
+use crate::emit::print::Inline;
 use crate::ir::types::Type;
 use crate::names::ident;
 
@@ -30,61 +31,50 @@ pub(super) enum Place {
 impl Printer<'_> {
     /// `ty` as it is written where the `types` module is in scope, such as `Vec<types::Fill>`.
     pub fn outside(&self, ty: &Type) -> TokenStream {
-        self.path(ty, Place::Outside)
+        self.path(ty, Place::Outside).into_token_stream()
     }
 
-    pub(super) fn path(&self, ty: &Type, place: Place) -> TokenStream {
+    pub(super) fn path(&self, ty: &Type, place: Place) -> Inline {
         let borrowed = |name| self.borrowed(name, place);
         match ty {
             Type::Any => borrowed("JsonValue"),
-            Type::Null => quote! { () },
-            Type::Bool => quote! { bool },
-            Type::Integer(integer) => {
-                let name = ident(&integer.to_string());
-                quote! { #name }
-            }
-            Type::Float => quote! { f64 },
+            Type::Null => Inline("()".into()),
+            Type::Bool => Inline("bool".into()),
+            Type::Integer(integer) => Inline(integer.to_string()),
+            Type::Float => Inline("f64".into()),
             Type::Decimal(_) => borrowed("Decimal"),
             Type::DecimalString => borrowed("DecimalString"),
             Type::String => borrowed("String"),
             Type::Secret => borrowed("Secret"),
             Type::Uuid => borrowed("Uuid"),
             Type::File => borrowed("File"),
-            Type::Custom(path) => path.parse().expect("settings hold only Rust types"),
+            Type::Custom(path) => Inline::of_type(path),
             Type::Array(item) => self.generic("Vec", &self.path(item, place), place),
             Type::Map(value) => {
                 let (key, value) = (borrowed("String"), self.path(value, place));
-                self.generic("BTreeMap", &quote! { #key, #value }, place)
+                self.generic("BTreeMap", &Inline(format!("{key}, {value}")), place)
             }
             Type::Nullable(inner) => self.generic("Option", &self.path(inner, place), place),
-            Type::Named(id) => {
-                let name = ident(&self.types[*id].name);
-                match place {
-                    Place::Inside => quote! { #name },
-                    Place::Outside => quote! { types::#name },
-                }
-            }
+            Type::Named(id) => match place {
+                Place::Inside => Inline(self.types[*id].name.clone()),
+                Place::Outside => Inline(format!("types::{}", self.types[*id].name)),
+            },
         }
     }
 
-    pub(super) fn generic(&self, name: &str, arguments: &TokenStream, place: Place) -> TokenStream {
-        let name = self.borrowed(name, place);
-        quote! { #name<#arguments> }
+    pub(super) fn generic(&self, name: &str, arguments: &Inline, place: Place) -> Inline {
+        Inline(format!("{}<{arguments}>", self.borrowed(name, place)))
     }
 
     /// One of the borrowed names, by its whole path if a schema has taken it.
-    pub(super) fn borrowed(&self, name: &str, place: Place) -> TokenStream {
-        let item = ident(name);
+    pub(super) fn borrowed(&self, name: &str, place: Place) -> Inline {
         let is_exported = MODEL.contains(&name) || matches!(name, "File" | "BTreeMap");
-        match (self.shadowed.contains(name), place) {
-            (false, Place::Outside) if is_exported => quote! { types::#item },
-            (false, Place::Inside) => quote! { #item },
-            (_, Place::Outside) if !is_exported => quote! { #item },
-            _ => {
-                let module = home(name);
-                quote! { #module::#item }
-            }
-        }
+        Inline(match (self.shadowed.contains(name), place) {
+            (false, Place::Outside) if is_exported => format!("types::{name}"),
+            (false, Place::Inside) => name.to_owned(),
+            (_, Place::Outside) if !is_exported => name.to_owned(),
+            _ => format!("{}::{name}", home(name)),
+        })
     }
 
     /// The `pub use` lines that spare users a dependency on where these types come from, less the `absent` ones.
@@ -95,8 +85,8 @@ impl Printer<'_> {
             .into_iter()
             .filter(is_free)
             .map(|name| {
-                let (module, item) = (home(name), ident(name));
-                quote! { pub use #module::#item; }
+                let path = Inline(format!("{}::{name}", home(name)));
+                quote! { pub use #path; }
             });
         quote! {
             pub use nexusgen_runtime::model::{#(#model),*};
@@ -115,17 +105,17 @@ pub(super) fn literal(value: &Value) -> String {
 }
 
 /// The module that a borrowed name comes from.
-fn home(name: &str) -> TokenStream {
+fn home(name: &str) -> &'static str {
     match name {
-        "BTreeMap" => quote! { std::collections },
-        "Box" => quote! { std::boxed },
-        "Default" => quote! { std::default },
-        "From" | "Into" => quote! { std::convert },
-        "None" | "Some" => quote! { std::option::Option },
-        "Option" => quote! { std::option },
-        "String" => quote! { std::string },
-        "Vec" => quote! { std::vec },
-        "File" => quote! { nexusgen_runtime::call },
-        _ => quote! { nexusgen_runtime::model },
+        "BTreeMap" => "std::collections",
+        "Box" => "std::boxed",
+        "Default" => "std::default",
+        "From" | "Into" => "std::convert",
+        "None" | "Some" => "std::option::Option",
+        "Option" => "std::option",
+        "String" => "std::string",
+        "Vec" => "std::vec",
+        "File" => "nexusgen_runtime::call",
+        _ => "nexusgen_runtime::model",
     }
 }

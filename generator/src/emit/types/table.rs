@@ -20,7 +20,7 @@ impl Printer<'_> {
         let (kind, choice, entries) = match &definition.shape {
             Shape::Alias(_) => return String::new(),
             Shape::Newtype(ty) => {
-                let inner = self.written(ty);
+                let inner = self.path(ty, Place::Inside);
                 return format!(
                     "\nmodel::newtype! {{ {name}({inner}){} }}\n",
                     self.codec(ty)
@@ -126,17 +126,6 @@ impl Printer<'_> {
             Type::Custom(_) | Type::File => " as model::AsIs",
             _ => "",
         }
-    }
-
-    /// `ty` without the spaces that tokens are printed with.
-    fn written(&self, ty: &Type) -> String {
-        let spaced = self.path(ty, Place::Inside).to_string();
-        spaced
-            .replace(" <", "<")
-            .replace("< ", "<")
-            .replace(" >", ">")
-            .replace(" ,", ",")
-            .replace(" :: ", "::")
     }
 }
 
