@@ -6,5 +6,7 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    // A run is short, and handing pages back piece by piece only delays its end.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, -1);
     nexusgen::cli::main()
 }

@@ -199,13 +199,16 @@ pub(crate) fn replace_all<'a>(
 ) -> Result<(), Diagnostic> {
     let files = Vec::from_iter(files);
     let batches = Vec::from_iter(files.chunks(FILES_PER_BATCH));
-    let staged = threads::map(&batches, |batch| {
-        batch.iter().try_for_each(|(path, content)| {
-            stage(&staging_path(path), content).map_err(failed("write the file", path))
-        })
-    });
-    let outcome = Result::from_iter(staged).and_then(|()| {
-        files.iter().try_for_each(|(path, _)| {
+    let for_each = |step: fn(&Path, &[u8]) -> Result<(), Diagnostic>| {
+        Result::from_iter(threads::map(&batches, |batch| {
+            (batch.iter()).try_for_each(|(path, content)| step(path, content))
+        }))
+    };
+    let outcome = for_each(|path, content| {
+        stage(&staging_path(path), content).map_err(failed("write the file", path))
+    })
+    .and_then(|()| {
+        for_each(|path, _| {
             fs::rename(staging_path(path), path).map_err(failed("replace the file", path))
         })
     });

@@ -3,6 +3,8 @@
 //! The Markdown is parsed and written again in one plain form. Code is always fenced as text, so it
 //! never runs as a test; HTML becomes Markdown, and other brackets stay text; and only links to the web stay links.
 
+use std::borrow::Cow;
+
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream};
 
 use super::html::{self, fence};
@@ -16,25 +18,6 @@ const SPARE_BYTES: usize = 256;
 
 /// The lines of the comment for `markdown`.
 pub(super) fn lines(markdown: &str) -> Vec<String> {
-    let visible = |c: char| match c {
-        '\n' => Some(c),
-        '\r' => Some('\n'),
-        // Zero-width and bidirectional marks, which can make code read as other than it is.
-        '\u{ad}'
-        | '\u{200b}'..='\u{200f}'
-        | '\u{202a}'..='\u{202e}'
-        | '\u{2060}'..='\u{2069}'
-        | '\u{feff}' => None,
-        _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') => Some(' '),
-        _ => Some(c),
-    };
-    let clean = |text: &str| {
-        text.replace("\r\n", "\n")
-            .replace('\t', "    ")
-            .chars()
-            .filter_map(visible)
-            .collect::<String>()
-    };
     let markdown = clean(markdown);
     let rewrite = || {
         let limit = MAX_GROWTH * markdown.len() + SPARE_BYTES;
@@ -64,14 +47,36 @@ pub(super) fn lines(markdown: &str) -> Vec<String> {
     })
 }
 
+/// `text` with plain line ends and spaces, and nothing that cannot be seen.
+fn clean(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| matches!(byte, b'\n' | b' '..=b'~')) {
+        return text.into();
+    }
+    let visible = |c: char| match c {
+        '\n' => Some(c),
+        '\r' => Some('\n'),
+        // Zero-width and bidirectional marks, which can make code read as other than it is.
+        '\u{ad}'
+        | '\u{200b}'..='\u{200f}'
+        | '\u{202a}'..='\u{202e}'
+        | '\u{2060}'..='\u{2069}'
+        | '\u{feff}' => None,
+        _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') => Some(' '),
+        _ => Some(c),
+    };
+    let text = text.replace("\r\n", "\n").replace('\t', "    ");
+    text.chars().filter_map(visible).collect()
+}
+
 /// `markdown`, unless one of its lines opens too many lists and quotations to parse quickly.
 fn shallow(markdown: &str) -> Option<&str> {
     let is_shallow = |line: &str| {
         let text = line.trim_start_matches(|c: char| c.is_ascii_digit() || " >-+*.)".contains(c));
         let start = &line[..line.len() - text.len()];
-        let markers =
-            [">", "- ", "+ ", "* ", ". ", ") "].map(|marker| start.matches(marker).count());
-        markers.iter().sum::<usize>() <= MAX_NESTING
+        let markers = [">", "- ", "+ ", "* ", ". ", ") "]
+            .iter()
+            .map(|marker| start.matches(marker).count());
+        start.len() <= MAX_NESTING || markers.sum::<usize>() <= MAX_NESTING
     };
     markdown.lines().all(is_shallow).then_some(markdown)
 }
@@ -235,7 +240,8 @@ impl Writer {
         }
         let mut previous = ' ';
         while let Some(c) = text.chars().next() {
-            if !self.in_link
+            if c == 'h'
+                && !self.in_link
                 && let Some(address) = web_address(text)
             {
                 self.line.extend(["<", address, ">"]);

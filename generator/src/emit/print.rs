@@ -137,3 +137,29 @@ impl ToTokens for Inline {
 fn lex(code: &str) -> TokenStream {
     code.parse().expect("emitters write valid Rust")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_member_is_fitted_as_prettyplease_would_print_it() {
+        for length in 30..100 {
+            let name = "T".repeat(length);
+            let field = format!("    pub id: Option<{name}>,\n");
+            let setter = format!(
+                "    pub fn id(mut self, value: {name}) -> Self {{\n        self\n    }}\n"
+            );
+            for (item, member) in [("struct T", field), ("impl T", setter)] {
+                let printed = inside(lex(item), lex(&member));
+                assert_eq!(fitted(item, member), printed);
+            }
+        }
+    }
+
+    #[test]
+    fn a_users_type_takes_one_line_and_no_comment() {
+        let ty = Inline::of_type("a :: B<\n[u8 ; 4] ,C> // note");
+        assert_eq!(ty.0, "a::B<[u8; 4], C>");
+    }
+}
