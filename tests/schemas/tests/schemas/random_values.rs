@@ -25,20 +25,22 @@ fn valid_values_survive_a_round_trip() {
         validator: &validator,
         rng: Rng::with_seed(7),
     };
+    let constants = branch_constants(&document, &document);
     let (mut cases_with_values, mut failures) = (0, Vec::new());
     for (name, round_trip) in names.zip(CASES) {
         let valid: Vec<Value> = (0..TRIES_PER_CASE)
             .filter_map(|_| values.valid_for(&name))
             .collect();
         cases_with_values += usize::from(!valid.is_empty());
+        let survives = |value: &Value, again: &str| {
+            let mut again = again.parse().unwrap();
+            remove_added(&mut again, value, &constants);
+            jsonschema::is_valid(&json!({"const": value}), &again)
+        };
         let failure = valid
             .iter()
             .find_map(|value| match round_trip(&value.to_string()) {
-                Ok(again)
-                    if jsonschema::is_valid(&json!({"const": value}), &again.parse().unwrap()) =>
-                {
-                    None
-                }
+                Ok(again) if survives(value, &again) => None,
                 outcome => Some(format!("{name}: {value} gave {outcome:?}")),
             });
         failures.extend(failure);
@@ -49,6 +51,37 @@ fn valid_values_survive_a_round_trip() {
         cases_with_values * 10 >= CASES.len() * 9,
         "only {cases_with_values} cases had a valid value"
     );
+}
+
+/// The constant properties of every branch of a union. One that identifies its branch is sent even
+/// where the value that was read left it out.
+fn branch_constants<'a>(document: &'a Value, schema: &'a Value) -> Vec<(&'a String, &'a Value)> {
+    let keyword = |schema: &'a Value, name| target(document, schema).unwrap_or(schema).get(name);
+    let branches = list(&schema["oneOf"]).iter().chain(list(&schema["anyOf"]));
+    let properties = branches.filter_map(|branch| keyword(branch, "properties")?.as_object());
+    let own = (properties.flatten()).filter_map(|(name, it)| Some((name, keyword(it, "const")?)));
+    let entries = schema.as_object().into_iter().flat_map(Map::values);
+    let inner = (entries.chain(list(schema))).flat_map(|part| branch_constants(document, part));
+    own.chain(inner).collect()
+}
+
+/// What `schema` refers to, if anything.
+fn target<'a>(document: &'a Value, schema: &Value) -> Option<&'a Value> {
+    let pointer = percent_encoding::percent_decode_str(&schema["$ref"].as_str()?[1..]);
+    document.pointer(&pointer.decode_utf8_lossy())
+}
+
+/// Removes from `again` those of `constants` that `value` does not have in the same place.
+fn remove_added(again: &mut Value, value: &Value, constants: &[(&String, &Value)]) {
+    match again {
+        Value::Object(properties) => properties.retain(|name, again| {
+            remove_added(again, &value[name], constants);
+            value.get(name).is_some() || !constants.contains(&(name, again))
+        }),
+        Value::Array(items) => (items.iter_mut().zip(list(value)))
+            .for_each(|(again, value)| remove_added(again, value, constants)),
+        _ => {}
+    }
 }
 
 /// Makes values that are likely to be valid, with no property that their schema does not speak of.
@@ -68,9 +101,8 @@ impl Values<'_> {
 
     fn value(&mut self, schema: &Value, depth: u8) -> Option<Value> {
         let depth = depth.checked_sub(1)?;
-        if let Some(reference) = schema["$ref"].as_str() {
-            let pointer = percent_encoding::percent_decode_str(&reference[1..]).decode_utf8_lossy();
-            return self.value(self.document.pointer(&pointer)?, depth);
+        if let Some(target) = target(self.document, schema) {
+            return self.value(target, depth);
         }
         if let Some(constant) = schema
             .get("const")
