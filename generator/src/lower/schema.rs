@@ -31,7 +31,7 @@ use self::limits::{MAX_DEPTH, SPARE_STEPS};
 use self::merged::{Key, Merged};
 use self::tag::Closed;
 use crate::diagnostic::{Diagnostics, Location};
-use crate::hash::{HashMap, HashSet};
+use crate::hash::{HashMap, HashSet, IndexMap};
 use crate::ir::types::{Direction, Shape, Type, TypeId, Types};
 use crate::normalise::{Kinds, Node, Schema, Source};
 use crate::settings::Settings;
@@ -74,10 +74,10 @@ pub struct Schemas<'a> {
     /// The struct of each parent's own properties.
     bases: HashMap<usize, TypeId>,
     /// Each inline schema, by the scope of its name.
-    inline: HashMap<(Rc<str>, Key), Progress>,
+    inline: IndexMap<(Rc<str>, Key), Progress>,
     combinations: HashSet<Key>,
-    /// Each inline shape, by the scope and the word of its name.
-    interned: HashMap<(Rc<str>, String, Shape), TypeId>,
+    /// Each inline shape, by the scope and the word of its name. An `IndexMap` grows without hashing again.
+    interned: IndexMap<(Rc<str>, String, Shape), TypeId>,
     /// The alias by which one place knows a type that others may share, and that type.
     places: BTreeMap<TypeId, TypeId>,
     bodies: HashMap<(Rc<str>, usize), Type>,
@@ -115,11 +115,11 @@ impl<'a> Schemas<'a> {
             closed: HashMap::default(),
             named: HashMap::default(),
             queue: VecDeque::new(),
-            inline: HashMap::default(),
+            inline: IndexMap::default(),
             bases: HashMap::default(),
             combinations: HashSet::default(),
             places: BTreeMap::new(),
-            interned: HashMap::default(),
+            interned: IndexMap::default(),
             bodies: HashMap::default(),
             mapped_formats: Vec::new(),
             depth: 0,
