@@ -111,7 +111,11 @@ impl Hint {
 
     /// The name that says where it stands, such as `OrderStatus`.
     pub fn path(&self) -> String {
-        [self.owner.as_str(), &self.word].concat()
+        // The `_` of `Self_` is needed only at the end of a name.
+        match self.word.is_empty() {
+            true => self.owner.clone(),
+            false => [self.owner.trim_end_matches('_'), &self.word].concat(),
+        }
     }
 
     fn within(&self, word: String) -> Self {

@@ -205,6 +205,13 @@ fn equal_bodies_are_each_their_own_operations_type() {
 }
 
 #[test]
+fn the_parts_of_a_schema_called_self_have_camel_case_names() {
+    let (api, _) =
+        components(&json!({"Self": {"properties": {"link": {"properties": {"a": {}}}}}}));
+    assert_eq!(names(&api), "SelfLink Self_");
+}
+
+#[test]
 fn long_chains_and_multiplying_branches_end() {
     let chain = |length: usize, link: fn(Value) -> Value| -> Map<String, Value> {
         let links = (0..length).map(|index| {
