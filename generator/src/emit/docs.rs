@@ -18,7 +18,9 @@ thread_local! {
 pub(super) struct Docs(String);
 
 impl Docs {
-    fn new<'a>(lines: impl Iterator<Item = &'a str>) -> Self {
+    /// Every line end in `parts` starts another line of the comment, so nothing can leave it.
+    fn new<'a>(parts: impl IntoIterator<Item = &'a str>) -> Self {
+        let lines = parts.into_iter().flat_map(|part| part.split(['\n', '\r']));
         let mut text = String::new();
         for line in lines.map(str::trim_end) {
             text.extend([if line.is_empty() { "///" } else { "/// " }, line, "\n"]);
@@ -62,7 +64,7 @@ pub(super) fn docs(description: &str) -> Docs {
 
 /// Doc lines that are ours. Text from a document goes through [`docs`] or [`code`].
 pub(super) fn doc(text: &str) -> Docs {
-    Docs::new(text.split('\n'))
+    Docs::new([text])
 }
 
 /// Paragraphs of doc comment, skipping the empty ones.
@@ -85,4 +87,15 @@ pub(super) fn code(text: &str) -> String {
         "`{}`",
         comment(text).replace(|c: char| c == '`' || c.is_control(), " ")
     )
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_line_leaves_the_comment_or_reads_as_a_stand_in() {
+        assert_eq!(
+            super::doc("a\nfn b() {}\r0").0,
+            "/// a\n/// fn b() {}\n/// 0\n"
+        );
+    }
 }
