@@ -31,7 +31,9 @@ pub mod diagnostic;
 #[cfg(feature = "cli")]
 mod diff;
 pub mod emit;
+mod file_path;
 mod generate;
+mod hash;
 pub mod ir;
 pub mod load;
 pub mod lower;
@@ -41,6 +43,7 @@ pub mod normalise;
 pub mod overlay;
 mod package;
 pub mod settings;
+mod threads;
 mod write;
 
 pub use config::{Config, Runtime, Style};

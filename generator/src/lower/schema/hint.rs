@@ -1,5 +1,6 @@
 //! The name that a type's place in the document suggests.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use crate::names;
@@ -110,7 +111,11 @@ impl Hint {
 
     /// The name that says where it stands, such as `OrderStatus`.
     pub fn path(&self) -> String {
-        [self.owner.as_str(), &self.word].concat()
+        // The `_` of `Self_` is needed only at the end of a name.
+        match self.word.is_empty() {
+            true => self.owner.clone(),
+            false => [self.owner.trim_end_matches('_'), &self.word].concat(),
+        }
     }
 
     fn within(&self, word: String) -> Self {
@@ -172,14 +177,13 @@ impl Hint {
     }
 
     /// With the schema's title, unless that only repeats the property's name, as some frameworks do.
-    pub fn titled(&self, title: Option<&str>) -> Self {
-        let title = title
-            .and_then(label)
-            .map(type_name)
-            .filter(|title| *title != self.word);
-        Self {
-            title: title.or(self.title.clone()),
-            ..self.clone()
+    pub fn titled(&self, title: Option<&str>) -> Cow<'_, Self> {
+        match title.and_then(label).map(type_name) {
+            Some(title) if title != self.word => Cow::Owned(Self {
+                title: Some(title),
+                ..self.clone()
+            }),
+            _ => Cow::Borrowed(self),
         }
     }
 }
