@@ -101,7 +101,7 @@ Examples:
     /// Start a Cargo project with a client for the Nexus Exchange
     #[command(after_help = "\
 Examples:
-  nexusgen init my-bot && cd my-bot && cargo check
+  nexusgen init my-bot && cd my-bot && cargo test
   nexusgen init my-bot --build-rs")]
     Init {
         /// The folder of the project; no file in it is overwritten

@@ -41,11 +41,7 @@ impl Config {
     /// Every problem found, if any of them is an error.
     pub fn generate(&self) -> Result<Generated, Diagnostics> {
         let (api, mut warnings) = self.lower()?;
-        let name = self.name.clone().unwrap_or_else(|| default_name(&api));
-        let folder = self
-            .out
-            .clone()
-            .unwrap_or_else(|| self.folder().join(&name));
+        let (name, folder) = self.destination(&api);
         let mut files = Files {
             folder,
             contents: BTreeMap::new(),
@@ -63,6 +59,13 @@ impl Config {
             files,
             warnings,
         })
+    }
+
+    /// The name of the crate that is made for `api`, and its folder.
+    pub(crate) fn destination(&self, api: &Api) -> (String, PathBuf) {
+        let name = self.name.clone().unwrap_or_else(|| default_name(api));
+        let folder = (self.out.clone()).unwrap_or_else(|| self.folder().join(&name));
+        (name, folder)
     }
 
     /// Generates the client from a build script, as `client/mod.rs` in `OUT_DIR`. With a `name`, the

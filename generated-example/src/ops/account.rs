@@ -262,6 +262,7 @@ impl std::future::IntoFuture for FetchOpenOrders {
     type Output = Result<Vec<types::Order>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::Order>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -278,6 +279,7 @@ pub enum FetchOpenOrdersError {
 
 impl FetchOpenOrdersError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -326,6 +328,7 @@ impl FetchOrderHistory {
     }
 
     /// The items of this page and all that follow. Each page is charged as one call.
+    #[inline]
     pub fn items(self) -> call::Items<types::OrderHistoryEntry> {
         self.0
             .items(call::Paging {
@@ -341,6 +344,7 @@ impl std::future::IntoFuture for FetchOrderHistory {
     type Output = Result<Vec<types::OrderHistoryEntry>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::OrderHistoryEntry>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -355,6 +359,7 @@ pub enum FetchOrderHistoryError {
 
 impl FetchOrderHistoryError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -395,6 +400,7 @@ impl std::future::IntoFuture for FetchOrder {
     type Output = Result<types::Order, rt::Error>;
     type IntoFuture = call::Pending<types::Order>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -411,6 +417,7 @@ pub enum FetchOrderError {
 
 impl FetchOrderError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -459,6 +466,7 @@ impl FetchFills {
     }
 
     /// The items of this page and all that follow. Each page is charged as one call.
+    #[inline]
     pub fn items(self) -> call::Items<types::Fill> {
         self.0
             .items(call::Paging {
@@ -474,6 +482,7 @@ impl std::future::IntoFuture for FetchFills {
     type Output = Result<Vec<types::Fill>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::Fill>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -490,6 +499,7 @@ pub enum FetchFillsError {
 
 impl FetchFillsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -531,6 +541,7 @@ impl std::future::IntoFuture for FetchBalance {
     type Output = Result<types::AccountSummary, rt::Error>;
     type IntoFuture = call::Pending<types::AccountSummary>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -547,6 +558,7 @@ pub enum FetchBalanceError {
 
 impl FetchBalanceError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -588,6 +600,7 @@ impl std::future::IntoFuture for FetchAccountSummary {
     type Output = Result<types::AccountPortfolioSummary, rt::Error>;
     type IntoFuture = call::Pending<types::AccountPortfolioSummary>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -606,6 +619,7 @@ pub enum FetchAccountSummaryError {
 
 impl FetchAccountSummaryError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -648,6 +662,7 @@ impl std::future::IntoFuture for FetchAccountState {
     type Output = Result<types::AccountState, rt::Error>;
     type IntoFuture = call::Pending<types::AccountState>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -666,6 +681,7 @@ pub enum FetchAccountStateError {
 
 impl FetchAccountStateError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -708,6 +724,7 @@ impl std::future::IntoFuture for FetchAccountFees {
     type Output = Result<types::AccountFees, rt::Error>;
     type IntoFuture = call::Pending<types::AccountFees>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -724,6 +741,7 @@ pub enum FetchAccountFeesError {
 
 impl FetchAccountFeesError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -772,6 +790,7 @@ impl FetchEquityHistory {
     }
 
     /// The items of this page and all that follow. Each page is charged as one call.
+    #[inline]
     pub fn items(self) -> call::Items<types::EquityPoint> {
         self.0
             .items(call::Paging {
@@ -787,6 +806,7 @@ impl std::future::IntoFuture for FetchEquityHistory {
     type Output = Result<Vec<types::EquityPoint>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::EquityPoint>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -801,6 +821,7 @@ pub enum FetchEquityHistoryError {
 
 impl FetchEquityHistoryError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -853,6 +874,7 @@ impl std::future::IntoFuture for FetchPortfolioHistory {
     type Output = Result<types::PortfolioHistory, rt::Error>;
     type IntoFuture = call::Pending<types::PortfolioHistory>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -871,6 +893,7 @@ pub enum FetchPortfolioHistoryError {
 
 impl FetchPortfolioHistoryError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -920,6 +943,7 @@ impl std::future::IntoFuture for FetchAdlHistory {
     type Output = Result<Vec<types::AdlEventRecord>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::AdlEventRecord>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -936,6 +960,7 @@ pub enum FetchAdlHistoryError {
 
 impl FetchAdlHistoryError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -977,6 +1002,7 @@ impl std::future::IntoFuture for AdjustMargin {
     type Output = Result<types::MarginAdjustment, rt::Error>;
     type IntoFuture = call::Pending<types::MarginAdjustment>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -999,6 +1025,7 @@ pub enum AdjustMarginError {
 
 impl AdjustMarginError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -1043,6 +1070,7 @@ impl std::future::IntoFuture for FetchRateLimitStatus {
     type Output = Result<types::RateLimitStatus, rt::Error>;
     type IntoFuture = call::Pending<types::RateLimitStatus>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1057,6 +1085,7 @@ pub enum FetchRateLimitStatusError {
 
 impl FetchRateLimitStatusError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -1097,6 +1126,7 @@ impl std::future::IntoFuture for FetchCancelOnDisconnect {
     type Output = Result<types::CancelOnDisconnectStatus, rt::Error>;
     type IntoFuture = call::Pending<types::CancelOnDisconnectStatus>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1111,6 +1141,7 @@ pub enum FetchCancelOnDisconnectError {
 
 impl FetchCancelOnDisconnectError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -1151,6 +1182,7 @@ impl std::future::IntoFuture for SetCancelOnDisconnect {
     type Output = Result<types::CancelOnDisconnectStatus, rt::Error>;
     type IntoFuture = call::Pending<types::CancelOnDisconnectStatus>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1167,6 +1199,7 @@ pub enum SetCancelOnDisconnectError {
 
 impl SetCancelOnDisconnectError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -1208,6 +1241,7 @@ impl std::future::IntoFuture for Deposit {
     type Output = Result<types::DepositResponse, rt::Error>;
     type IntoFuture = call::Pending<types::DepositResponse>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1226,6 +1260,7 @@ pub enum DepositError {
 
 impl DepositError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -1268,6 +1303,7 @@ impl std::future::IntoFuture for CreateDeposit {
     type Output = Result<types::DepositResponse, rt::Error>;
     type IntoFuture = call::Pending<types::DepositResponse>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1286,6 +1322,7 @@ pub enum CreateDepositError {
 
 impl CreateDepositError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -1335,6 +1372,7 @@ impl std::future::IntoFuture for FetchDeposits {
     type Output = Result<Vec<types::FundsEntry>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::FundsEntry>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1349,6 +1387,7 @@ pub enum FetchDepositsError {
 
 impl FetchDepositsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -1396,6 +1435,7 @@ impl std::future::IntoFuture for FetchWithdrawals {
     type Output = Result<Vec<types::Withdrawal>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::Withdrawal>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1410,6 +1450,7 @@ pub enum FetchWithdrawalsError {
 
 impl FetchWithdrawalsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -1456,6 +1497,7 @@ impl std::future::IntoFuture for Credit {
     type Output = Result<types::CreditResponse, rt::Error>;
     type IntoFuture = call::Pending<types::CreditResponse>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1474,6 +1516,7 @@ pub enum CreditError {
 
 impl CreditError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -1517,6 +1560,7 @@ impl std::future::IntoFuture for ClaimFaucet {
     type Output = Result<types::FaucetResponse, rt::Error>;
     type IntoFuture = call::Pending<types::FaucetResponse>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1535,6 +1579,7 @@ pub enum ClaimFaucetError {
 
 impl ClaimFaucetError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -1577,6 +1622,7 @@ impl FetchAccountActivity {
     }
 
     /// The items of this page and all that follow. Each page is charged as one call.
+    #[inline]
     pub fn items(self) -> call::Items<types::JsonValue> {
         self.0
             .items(call::Paging {
@@ -1592,6 +1638,7 @@ impl std::future::IntoFuture for FetchAccountActivity {
     type Output = Result<Vec<types::JsonValue>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::JsonValue>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1628,6 +1675,7 @@ impl std::future::IntoFuture for SetLeverage {
     type Output = Result<types::JsonValue, rt::Error>;
     type IntoFuture = call::Pending<types::JsonValue>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1664,6 +1712,7 @@ impl std::future::IntoFuture for SetMarginMode {
     type Output = Result<types::JsonValue, rt::Error>;
     type IntoFuture = call::Pending<types::JsonValue>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1700,6 +1749,7 @@ impl std::future::IntoFuture for GetMarginMode {
     type Output = Result<types::JsonValue, rt::Error>;
     type IntoFuture = call::Pending<types::JsonValue>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -1736,6 +1786,7 @@ impl std::future::IntoFuture for FetchDepositTarget {
     type Output = Result<types::JsonValue, rt::Error>;
     type IntoFuture = call::Pending<types::JsonValue>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }

@@ -63,6 +63,7 @@ impl std::future::IntoFuture for SetTier {
     type Output = Result<types::TierAssignment, rt::Error>;
     type IntoFuture = call::Pending<types::TierAssignment>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -77,6 +78,7 @@ pub enum SetTierError {
 
 impl SetTierError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -117,6 +119,7 @@ impl std::future::IntoFuture for ListTiers {
     type Output = Result<Vec<types::TierAssignment>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::TierAssignment>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -131,6 +134,7 @@ pub enum ListTiersError {
 
 impl ListTiersError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -171,6 +175,7 @@ impl std::future::IntoFuture for DeleteTier {
     type Output = Result<(), rt::Error>;
     type IntoFuture = call::Pending<()>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::empty)
     }
@@ -187,6 +192,7 @@ pub enum DeleteTierError {
 
 impl DeleteTierError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {

@@ -90,6 +90,7 @@ impl std::future::IntoFuture for RegisterAgent {
     type Output = Result<types::AgentRegistration, rt::Error>;
     type IntoFuture = call::Pending<types::AgentRegistration>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -108,6 +109,7 @@ pub enum RegisterAgentError {
 
 impl RegisterAgentError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -150,6 +152,7 @@ impl std::future::IntoFuture for ListAgents {
     type Output = Result<Vec<types::AgentInfo>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::AgentInfo>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -164,6 +167,7 @@ pub enum ListAgentsError {
 
 impl ListAgentsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -204,6 +208,7 @@ impl std::future::IntoFuture for RevokeAgent {
     type Output = Result<(), rt::Error>;
     type IntoFuture = call::Pending<()>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::empty)
     }
@@ -220,6 +225,7 @@ pub enum RevokeAgentError {
 
 impl RevokeAgentError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -261,6 +267,7 @@ impl std::future::IntoFuture for RenameAgent {
     type Output = Result<types::JsonValue, rt::Error>;
     type IntoFuture = call::Pending<types::JsonValue>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }

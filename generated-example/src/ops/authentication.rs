@@ -81,6 +81,7 @@ impl std::future::IntoFuture for Login {
     type Output = Result<types::LoginResponse, rt::Error>;
     type IntoFuture = call::Pending<types::LoginResponse>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -95,6 +96,7 @@ pub enum LoginError {
 
 impl LoginError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -135,6 +137,7 @@ impl std::future::IntoFuture for CreateApiKey {
     type Output = Result<types::NewApiKey, rt::Error>;
     type IntoFuture = call::Pending<types::NewApiKey>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -149,6 +152,7 @@ pub enum CreateApiKeyError {
 
 impl CreateApiKeyError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -189,6 +193,7 @@ impl std::future::IntoFuture for ListApiKeys {
     type Output = Result<Vec<types::ApiKeyInfo>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::ApiKeyInfo>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -203,6 +208,7 @@ pub enum ListApiKeysError {
 
 impl ListApiKeysError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -243,6 +249,7 @@ impl std::future::IntoFuture for DeleteApiKey {
     type Output = Result<(), rt::Error>;
     type IntoFuture = call::Pending<()>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::empty)
     }
@@ -259,6 +266,7 @@ pub enum DeleteApiKeyError {
 
 impl DeleteApiKeyError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -300,6 +308,7 @@ impl std::future::IntoFuture for FetchWhoami {
     type Output = Result<types::JsonValue, rt::Error>;
     type IntoFuture = call::Pending<types::JsonValue>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }

@@ -122,6 +122,7 @@ impl std::future::IntoFuture for GetBridgeAssets {
     type Output = Result<types::BridgeAssetsResponse, rt::Error>;
     type IntoFuture = call::Pending<types::BridgeAssetsResponse>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -136,6 +137,7 @@ pub enum GetBridgeAssetsError {
 
 impl GetBridgeAssetsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -198,6 +200,7 @@ impl std::future::IntoFuture for ListBridgeDeposits {
     type Output = Result<Vec<types::BridgeDeposit>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::BridgeDeposit>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -214,6 +217,7 @@ pub enum ListBridgeDepositsError {
 
 impl ListBridgeDepositsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -255,6 +259,7 @@ impl std::future::IntoFuture for GetBridgeDeposit {
     type Output = Result<types::BridgeDeposit, rt::Error>;
     type IntoFuture = call::Pending<types::BridgeDeposit>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -273,6 +278,7 @@ pub enum GetBridgeDepositError {
 
 impl GetBridgeDepositError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -315,6 +321,7 @@ impl std::future::IntoFuture for CreateBridgeWalletChallenge {
     type Output = Result<types::BridgeWalletChallenge, rt::Error>;
     type IntoFuture = call::Pending<types::BridgeWalletChallenge>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -335,6 +342,7 @@ pub enum CreateBridgeWalletChallengeError {
 
 impl CreateBridgeWalletChallengeError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -378,6 +386,7 @@ impl std::future::IntoFuture for RegisterBridgeWallet {
     type Output = Result<types::BridgeWallet, rt::Error>;
     type IntoFuture = call::Pending<types::BridgeWallet>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -400,6 +409,7 @@ pub enum RegisterBridgeWalletError {
 
 impl RegisterBridgeWalletError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -444,6 +454,7 @@ impl std::future::IntoFuture for ListBridgeWallets {
     type Output = Result<types::BridgeWalletsResponse, rt::Error>;
     type IntoFuture = call::Pending<types::BridgeWalletsResponse>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -460,6 +471,7 @@ pub enum ListBridgeWalletsError {
 
 impl ListBridgeWalletsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -501,6 +513,7 @@ impl std::future::IntoFuture for FetchBridgeAssets {
     type Output = Result<types::BridgeAssetsResponse, rt::Error>;
     type IntoFuture = call::Pending<types::BridgeAssetsResponse>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -515,6 +528,7 @@ pub enum FetchBridgeAssetsError {
 
 impl FetchBridgeAssetsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -577,6 +591,7 @@ impl std::future::IntoFuture for FetchBridgeDeposits {
     type Output = Result<Vec<types::BridgeDeposit>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::BridgeDeposit>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -593,6 +608,7 @@ pub enum FetchBridgeDepositsError {
 
 impl FetchBridgeDepositsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -634,6 +650,7 @@ impl std::future::IntoFuture for FetchBridgeDeposit {
     type Output = Result<types::BridgeDeposit, rt::Error>;
     type IntoFuture = call::Pending<types::BridgeDeposit>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -652,6 +669,7 @@ pub enum FetchBridgeDepositError {
 
 impl FetchBridgeDepositError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {

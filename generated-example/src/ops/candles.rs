@@ -75,6 +75,7 @@ impl std::future::IntoFuture for FetchOhlcv {
     type Output = Result<Vec<types::Candle>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::Candle>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -89,6 +90,7 @@ pub enum FetchOhlcvError {
 
 impl FetchOhlcvError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {

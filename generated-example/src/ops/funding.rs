@@ -75,6 +75,7 @@ impl std::future::IntoFuture for FetchFunding {
     type Output = Result<Vec<types::FundingSample>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::FundingSample>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -89,6 +90,7 @@ pub enum FetchFundingError {
 
 impl FetchFundingError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -136,6 +138,7 @@ impl std::future::IntoFuture for FetchFundingSamples {
     type Output = Result<Vec<types::FundingPremiumSample>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::FundingPremiumSample>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -179,6 +182,7 @@ impl std::future::IntoFuture for FetchAccountFunding {
     type Output = Result<Vec<types::AccountFunding>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::AccountFunding>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -193,6 +197,7 @@ pub enum FetchAccountFundingError {
 
 impl FetchAccountFundingError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {

@@ -131,6 +131,7 @@ impl std::future::IntoFuture for FetchMarkets {
     type Output = Result<Vec<types::Market>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::Market>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -147,6 +148,7 @@ pub enum FetchMarketsError {
 
 impl FetchMarketsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -188,6 +190,7 @@ impl std::future::IntoFuture for FetchMarketsSummary {
     type Output = Result<Vec<types::MarketSummary>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::MarketSummary>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -202,6 +205,7 @@ pub enum FetchMarketsSummaryError {
 
 impl FetchMarketsSummaryError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -242,6 +246,7 @@ impl std::future::IntoFuture for FetchMarketStatus {
     type Output = Result<types::MarketStatus, rt::Error>;
     type IntoFuture = call::Pending<types::MarketStatus>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -258,6 +263,7 @@ pub enum FetchMarketStatusError {
 
 impl FetchMarketStatusError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -306,6 +312,7 @@ impl std::future::IntoFuture for FetchAdlEvents {
     type Output = Result<Vec<types::AdlEventRecord>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::AdlEventRecord>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -322,6 +329,7 @@ pub enum FetchAdlEventsError {
 
 impl FetchAdlEventsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -363,6 +371,7 @@ impl std::future::IntoFuture for FetchMarkPrice {
     type Output = Result<types::MarkPrice, rt::Error>;
     type IntoFuture = call::Pending<types::MarkPrice>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -377,6 +386,7 @@ pub enum FetchMarkPriceError {
 
 impl FetchMarkPriceError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -417,6 +427,7 @@ impl std::future::IntoFuture for FetchMarketRiskParams {
     type Output = Result<types::MarketRiskParams, rt::Error>;
     type IntoFuture = call::Pending<types::MarketRiskParams>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -433,6 +444,7 @@ pub enum FetchMarketRiskParamsError {
 
 impl FetchMarketRiskParamsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -474,6 +486,7 @@ impl std::future::IntoFuture for FetchStats {
     type Output = Result<types::StatsSnapshot, rt::Error>;
     type IntoFuture = call::Pending<types::StatsSnapshot>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -510,6 +523,7 @@ impl std::future::IntoFuture for FetchStatsHistory {
     type Output = Result<Vec<types::ThroughputSample>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::ThroughputSample>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -546,6 +560,7 @@ impl std::future::IntoFuture for FetchStatus {
     type Output = Result<types::ServiceHealth, rt::Error>;
     type IntoFuture = call::Pending<types::ServiceHealth>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -582,6 +597,7 @@ impl std::future::IntoFuture for FetchReferralStats {
     type Output = Result<types::JsonValue, rt::Error>;
     type IntoFuture = call::Pending<types::JsonValue>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }

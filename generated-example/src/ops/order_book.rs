@@ -49,6 +49,7 @@ impl std::future::IntoFuture for FetchOrderBook {
     type Output = Result<types::OrderBook, rt::Error>;
     type IntoFuture = call::Pending<types::OrderBook>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -65,6 +66,7 @@ pub enum FetchOrderBookError {
 
 impl FetchOrderBookError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {

@@ -58,6 +58,7 @@ impl std::future::IntoFuture for FetchPositions {
     type Output = Result<Vec<types::Position>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::Position>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -74,6 +75,7 @@ pub enum FetchPositionsError {
 
 impl FetchPositionsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -122,6 +124,7 @@ impl FetchClosedPositions {
     }
 
     /// The items of this page and all that follow. Each page is charged as one call.
+    #[inline]
     pub fn items(self) -> call::Items<types::ClosedPosition> {
         self.0
             .items(call::Paging {
@@ -137,6 +140,7 @@ impl std::future::IntoFuture for FetchClosedPositions {
     type Output = Result<Vec<types::ClosedPosition>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::ClosedPosition>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -151,6 +155,7 @@ pub enum FetchClosedPositionsError {
 
 impl FetchClosedPositionsError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -191,6 +196,7 @@ impl std::future::IntoFuture for FetchPositionsPnl {
     type Output = Result<types::JsonValue, rt::Error>;
     type IntoFuture = call::Pending<types::JsonValue>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }

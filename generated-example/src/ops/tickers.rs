@@ -56,6 +56,7 @@ impl std::future::IntoFuture for FetchTicker {
     type Output = Result<types::Ticker, rt::Error>;
     type IntoFuture = call::Pending<types::Ticker>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -72,6 +73,7 @@ pub enum FetchTickerError {
 
 impl FetchTickerError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -113,6 +115,7 @@ impl std::future::IntoFuture for FetchTickers {
     type Output = Result<types::BTreeMap<String, types::Ticker>, rt::Error>;
     type IntoFuture = call::Pending<types::BTreeMap<String, types::Ticker>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -127,6 +130,7 @@ pub enum FetchTickersError {
 
 impl FetchTickersError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {

@@ -56,6 +56,7 @@ impl FetchTrades {
     }
 
     /// The items of this page and all that follow. Each page is charged as one call.
+    #[inline]
     pub fn items(self) -> call::Items<types::Trade> {
         self.0
             .items(call::Paging {
@@ -71,6 +72,7 @@ impl std::future::IntoFuture for FetchTrades {
     type Output = Result<Vec<types::Trade>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::Trade>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -85,6 +87,7 @@ pub enum FetchTradesError {
 
 impl FetchTradesError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {

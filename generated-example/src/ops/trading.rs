@@ -124,6 +124,7 @@ impl CreateOrder {
     /// Sends the call, and if the answer is lost finds out what became of it. It takes effect once at most.
     ///
     /// Gives the new order, resting or ended. What cannot be settled in time fails with an unknown outcome.
+    #[inline]
     pub fn settled(self) -> call::Pending<super::super::types::Order> {
         self.0.settled().send(|reply| call::json_or_member(reply, "order"))
     }
@@ -133,6 +134,7 @@ impl std::future::IntoFuture for CreateOrder {
     type Output = Result<types::OrderResponse, rt::Error>;
     type IntoFuture = call::Pending<types::OrderResponse>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -155,6 +157,7 @@ pub enum CreateOrderError {
 
 impl CreateOrderError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -204,6 +207,7 @@ impl std::future::IntoFuture for CancelAllOrders {
     type Output = Result<Vec<types::Order>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::Order>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -220,6 +224,7 @@ pub enum CancelAllOrdersError {
 
 impl CancelAllOrdersError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -272,6 +277,7 @@ impl std::future::IntoFuture for CreateOrdersBatch {
     type Output = Result<Vec<types::OrderResult>, rt::Error>;
     type IntoFuture = call::Pending<Vec<types::OrderResult>>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -290,6 +296,7 @@ pub enum CreateOrdersBatchError {
 
 impl CreateOrdersBatchError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -332,6 +339,7 @@ impl std::future::IntoFuture for PreviewOrder {
     type Output = Result<types::PreviewResponse, rt::Error>;
     type IntoFuture = call::Pending<types::PreviewResponse>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -350,6 +358,7 @@ pub enum PreviewOrderError {
 
 impl PreviewOrderError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -392,6 +401,7 @@ impl std::future::IntoFuture for CancelOrder {
     type Output = Result<types::Order, rt::Error>;
     type IntoFuture = call::Pending<types::Order>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -408,6 +418,7 @@ pub enum CancelOrderError {
 
 impl CancelOrderError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -449,6 +460,7 @@ impl EditOrder {
     /// Sends the call, and if the answer is lost finds out what became of it. It takes effect once at most.
     ///
     /// Gives the new order, resting or ended. What cannot be settled in time fails with an unknown outcome.
+    #[inline]
     pub fn settled(self) -> call::Pending<super::super::types::Order> {
         self.0.settled().send(|reply| call::json_or_member(reply, "order"))
     }
@@ -458,6 +470,7 @@ impl std::future::IntoFuture for EditOrder {
     type Output = Result<types::Order, rt::Error>;
     type IntoFuture = call::Pending<types::Order>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(|reply| call::json_or_member(reply, "order"))
     }
@@ -480,6 +493,7 @@ pub enum EditOrderError {
 
 impl EditOrderError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {

@@ -54,6 +54,7 @@ impl std::future::IntoFuture for CreateWsTokenLegacy {
     type Output = Result<types::WsToken, rt::Error>;
     type IntoFuture = call::Pending<types::WsToken>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -68,6 +69,7 @@ pub enum CreateWsTokenLegacyError {
 
 impl CreateWsTokenLegacyError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {
@@ -112,6 +114,7 @@ impl std::future::IntoFuture for CreateWsToken {
     type Output = Result<types::WsToken, rt::Error>;
     type IntoFuture = call::Pending<types::WsToken>;
 
+    #[inline]
     fn into_future(self) -> Self::IntoFuture {
         self.0.send(call::json)
     }
@@ -126,6 +129,7 @@ pub enum CreateWsTokenError {
 
 impl CreateWsTokenError {
     /// The reply in `error`, if its status is declared and its body decodes.
+    #[inline]
     pub fn of(error: &rt::Error) -> Option<Self> {
         let reply = call::failure(error)?;
         match reply.status.as_u16() {

@@ -169,7 +169,7 @@ fn load(source: &Path, project: Option<&Config>) -> Result<Document, Diagnostics
     let mut document = match source.to_str().filter(|source| fetch::is_url(source)) {
         Some(url) => {
             let (location, bytes) = fetch::download(url)?;
-            loader.parse(&Text::decode(location, bytes)?)?
+            loader.parse(&Text::decode(location, &bytes)?)?
         }
         None if source.exists() || source == Path::new("-") => loader.read(source)?,
         None => loader.read(&pinned(&source.to_string_lossy())?)?,

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
-use super::project::Input;
+use super::project::{Input, project};
 use super::terminal::{self, BOLD, GREEN, RED, Verdict, count};
 use crate::config::{Config, check_crate_name};
-use crate::diagnostic::{Diagnostics, Location, OneLine};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location, OneLine};
+use crate::file_path::resolve;
+use crate::generate::Generated;
 use crate::write::{Change, Files};
 
 /// How much of each stale file's difference `--check` shows.
@@ -26,15 +28,43 @@ pub(super) fn run(
     let mut config = input.config()?;
     config.out = out.or(config.out);
     config.name = name.or(config.name);
-    if check {
-        compare(&config)
-    } else {
-        write(&config)
+    let generated = config.generate()?;
+    if config.file.is_none() && config.out.is_none() {
+        keep_out_of_project(&generated)?;
     }
+    if check {
+        return compare(generated);
+    }
+    write(generated)?;
+    Ok(Verdict::Fine)
 }
 
-pub(super) fn write(config: &Config) -> Result<Verdict, Diagnostics> {
-    let generated = config.generate()?;
+/// A document that is given by name has none of the project's settings, so its client must not replace the project's
+/// unless `--out` says so.
+fn keep_out_of_project(generated: &Generated) -> Result<(), Diagnostics> {
+    let Ok(Some(project)) = project() else {
+        return Ok(());
+    };
+    let (files, (_, folder)) = (&generated.files, project.destination(&generated.api));
+    let is_the_same = || {
+        project
+            .generate()
+            .is_ok_and(|own| own.files.contents == files.contents)
+    };
+    if resolve(&folder) != resolve(&files.folder) || is_the_same() {
+        return Ok(());
+    }
+    let message = format!(
+        "this folder is generated from {}, whose settings do not apply to a document that is given by name",
+        Config::FILE_NAME
+    );
+    let problem = Diagnostic::error(&Location::file(files.folder.display()), message);
+    Err(problem
+        .help("leave out the document, after changing `spec` if need be, or name a folder with `--out`")
+        .into())
+}
+
+pub(super) fn write(generated: Generated) -> Result<(), Diagnostics> {
     terminal::report(&generated.warnings);
     let (api, files) = (&generated.api, &generated.files);
     let changes = files.write()?;
@@ -51,11 +81,10 @@ pub(super) fn write(config: &Config) -> Result<Verdict, Diagnostics> {
     ))?;
     // The process is about to end, and freeing a large API piece by piece takes a while.
     std::mem::forget(generated);
-    Ok(Verdict::Fine)
+    Ok(())
 }
 
-fn compare(config: &Config) -> Result<Verdict, Diagnostics> {
-    let generated = config.generate()?;
+fn compare(generated: Generated) -> Result<Verdict, Diagnostics> {
     terminal::report(&generated.warnings);
     let (changes, folder) = (generated.files.changes()?, generated.files.folder.display());
     if changes.is_empty() {

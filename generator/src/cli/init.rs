@@ -57,12 +57,28 @@ const MAIN: &str = include_str!("init/bot.rs");
 /// The folder of the sandbox's copy.
 const SANDBOX: &str = "sandbox";
 
+/// As an example, the sandbox's command shares its build with the project's test.
+const SANDBOX_EXAMPLE: &str = "\
+//! A local stand-in for Nexus: `cargo run --example sandbox -- --help`.
+
+fn main() -> std::process::ExitCode {
+    nexusgen_sandbox::run_command()
+}
+";
+
+const PROFILE: &str = "
+# The generated crates seldom change, and build faster this way.
+[profile.dev.package.\"*\"]
+incremental = false
+";
+
 pub(super) fn run(dir: &Path, build_script: bool) -> Result<Verdict, Diagnostics> {
     let template = if build_script { BUILD_SCRIPT } else { CRATE };
     let mut files = vec![
         ("Cargo.toml", manifest(dir, &template)),
         (Config::FILE_NAME, settings(&template)),
         ("src/main.rs", format!("{}{MAIN}", template.module)),
+        ("examples/sandbox.rs", SANDBOX_EXAMPLE.to_owned()),
     ];
     files.extend(
         template
@@ -76,7 +92,7 @@ pub(super) fn run(dir: &Path, build_script: bool) -> Result<Verdict, Diagnostics
     );
     let exists = |path: &str| dir.join(path).symlink_metadata().is_ok();
     if !exists(".gitignore") {
-        files.push((".gitignore", "/target\n/sandbox/target\n".to_owned()));
+        files.push((".gitignore", "/target\n".to_owned()));
     }
 
     let mut problems = Diagnostics::default();
@@ -101,7 +117,7 @@ pub(super) fn run(dir: &Path, build_script: bool) -> Result<Verdict, Diagnostics
         )
     });
     write::replace_all(own.chain(sandbox))?;
-    generate::write(&Config::read(dir.join(Config::FILE_NAME))?)?;
+    generate::write(Config::read(dir.join(Config::FILE_NAME))?.generate()?)?;
     terminal::print(&format!(
         "Created a project in `{}`: try `cargo test` there\n",
         dir.display()
@@ -132,10 +148,14 @@ fn manifest(dir: &Path, template: &Template) -> String {
     let usable =
         check_crate_name(&name, &Location::file("")).is_ok() && !taken.contains(&name.as_str());
     let name = if usable { name } else { format!("bot-{name}") };
-    let workspace = if workspace::that_would_reject(&folder).is_some() {
+    let mut above = folder.ancestors().skip(1);
+    let ending = if workspace::that_would_reject(&folder).is_some() {
         "\n[workspace]\n"
-    } else {
+    } else if above.any(|folder| folder.join("Cargo.toml").exists()) {
+        // It may be a workspace's member, and only the root has profiles.
         ""
+    } else {
+        PROFILE
     };
     let dependencies = template.dependencies;
     format!(
@@ -150,7 +170,7 @@ tokio = {{ version = "1", features = ["macros", "rt", "signal", "time"] }}
 {dependencies}
 [dev-dependencies]
 nexusgen-sandbox = {{ path = "{SANDBOX}" }}
-{workspace}"#
+{ending}"#
     )
 }
 

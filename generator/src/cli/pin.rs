@@ -43,7 +43,7 @@ pub(super) fn run(source: &Path) -> Result<Verdict, Diagnostics> {
             .into());
     }
 
-    let text = Text::decode(location, &bytes[..])?;
+    let text = Text::decode(location, &bytes)?;
     let mut document = Loader::default().parse(&text)?;
     let in_place = url.is_none() && resolve(source).parent() == Some(&resolve(&folder));
     let overlay = in_place && document.tree.get("overlay").is_some();

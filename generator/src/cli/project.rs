@@ -36,7 +36,7 @@ impl Input {
                     &Location::file(Config::FILE_NAME),
                     "no document is given, and there are no settings in this folder or above",
                 );
-                return Err(problem.help("pass the path of an OpenAPI document, or start a project with `nexusgen init DIR`").into());
+                return Err(problem.help("pass the path of an OpenAPI document, write `spec = \"PATH\"` in that file, or start a Nexus bot with `nexusgen init DIR`").into());
             }
         };
         config.overlays.extend(self.overlays);

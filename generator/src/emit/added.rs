@@ -22,6 +22,7 @@ pub(super) fn emit(context: &FileContext<'_>, operation: &Operation) -> TokenStr
         let (items, is_optional, next) = (&pages.items, pages.is_optional, next_page(&pages.next));
         quote! {
             /// The items of this page and all that follow. Each page is charged as one call.
+            #[inline]
             pub fn #name(self) -> call::Items<#item> {
                 self.0.items(call::Paging { items: &[#(#items),*], is_optional: #is_optional, next: call::Next::#next })
             }

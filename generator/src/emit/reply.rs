@@ -77,6 +77,7 @@ pub(super) fn future(context: &FileContext<'_>, operation: &Operation) -> TokenS
         }),
     };
     let into_future = member(quote! {
+        #[inline]
         fn into_future(self) -> Self::IntoFuture {
             self.0.send(#decode)
         }
@@ -148,6 +149,7 @@ pub(super) fn errors(context: &FileContext<'_>, operation: &Operation) -> TokenS
     };
     let of = member(quote! {
         /// The reply in `error`, if its status is declared and its body decodes.
+        #[inline]
         pub fn of(error: &rt::Error) -> Option<Self> {
             #body
         }

@@ -35,6 +35,9 @@ fn method(
     let call = ident(&operation.names.call);
     let name = ident(body.map_or(&operation.names.method, |(_, form)| &form.method));
     let (mut arguments, mut steps, mut described) = (Vec::new(), TokenStream::new(), Vec::new());
+    if !operation.servers.is_empty() {
+        steps.extend(quote!(.only_at(#call::SERVERS, super::super::SERVERS)));
+    }
     let query = &operation.route.query;
     if !query.is_empty() {
         steps.extend(quote!(.fixed_query(#query)));

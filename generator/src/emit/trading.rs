@@ -76,6 +76,7 @@ pub(super) fn settled(api: &Api, operation: &Operation) -> Option<TokenStream> {
             /// Sends the call, and if the answer is lost finds out what became of it. It takes effect once at most.
             ///
             /// Gives the new order, resting or ended. What cannot be settled in time fails with an unknown outcome.
+            #[inline]
             pub fn settled(self) -> call::Pending<super::super::types::#order> {
                 self.0.settled().send(|reply| call::json_or_member(reply, "order"))
             }

@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
-use std::string::FromUtf8Error;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -24,18 +23,11 @@ impl Text {
     /// Reads a file, or standard input if `path` is `-`.
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let (location, bytes) = read_path(path)?;
-        Self::decode(location, bytes)
+        Self::decode(location, &bytes)
     }
 
-    pub fn decode(location: Location, bytes: impl Into<Vec<u8>>) -> Result<Self, Diagnostic> {
-        // Plain UTF-8, which nearly every file is, needs no copy.
-        let bytes = match String::from_utf8(bytes.into()) {
-            Ok(content) if !content.starts_with('\u{feff}') && !content.contains('\0') => {
-                return Ok(Self { location, content });
-            }
-            other => other.map_or_else(FromUtf8Error::into_bytes, String::into_bytes),
-        };
-        let (content, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    pub fn decode(location: Location, bytes: &[u8]) -> Result<Self, Diagnostic> {
+        let (content, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
         if malformed || content.contains('\0') {
             let line = content
                 .split(['\u{fffd}', '\0'])

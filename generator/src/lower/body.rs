@@ -156,7 +156,7 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// The styles that `encoding` gives the properties of a form.
-    fn form_styles(&mut self, media: &Media<'a>) -> Vec<(String, Style)> {
+    pub(super) fn form_styles(&mut self, media: &Media<'a>) -> Vec<(String, Style)> {
         let encodings = media.node.get("encoding");
         let style = |(name, encoding): (&str, Node<'a>)| {
             let style = self.encoding_style(&encoding).or_else(|| {

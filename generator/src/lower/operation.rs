@@ -188,7 +188,7 @@ impl<'a> Lowerer<'a, '_> {
         }
         self.diagnostics.warning(
             &holder.location.join("servers"),
-            "a client sends every call to its one base URL, so these servers are only listed",
+            "a client has one base URL, so one that is built on the document's server refuses these calls",
             "make these calls from a client built on one of the operation's `SERVERS`",
         );
         servers

@@ -166,14 +166,13 @@ impl<'a> Lowerer<'a, '_> {
         let is = |kind| content.as_ref().is_some_and(|media| media.kind == kind);
         let is_whole_query = node.text("in") == Some("querystring");
         let (is_json, is_form) = (is(MediaKind::Json), is_whole_query && is(MediaKind::Form));
-        if let Some(encoding) =
-            (content.as_ref().filter(|_| is_form)).and_then(|it| it.node.get("encoding"))
+        if let Some(media) = content.as_ref().filter(|_| is_form)
+            && (self.form_styles(media).iter()).any(|(_, style)| *style != Style::FormExploded)
         {
-            let message = "the `encoding` of a whole query is not applied, so each property has the style `form`";
-            (self.diagnostics).warning(
-                &encoding.location,
-                message,
-                "declare the properties as query parameters",
+            self.diagnostics.error(
+                &media.node.location.join("encoding"),
+                "the properties of a whole query can be sent only in the style `form`, exploded",
+                "declare them as query parameters, each with its style",
             );
         }
         let schema = match content {
@@ -333,6 +332,8 @@ mod tests {
 
     #[test]
     fn each_flaw_gets_one_message_at_its_place() {
+        let piped_query = "parameters: [{name: q, in: querystring, content: {application/x-www-form-urlencoded: \
+            {schema: {type: object}, encoding: {a: {style: pipeDelimited}}}}}]";
         #[rustfmt::skip]
         let flaws = [
             ("/a", "parameters: [{name: b, in: body}]", Error, "parameters/0", "not a parameter"),
@@ -343,6 +344,7 @@ mod tests {
             ("/a", "parameters: [{name: q, in: query, schema: {}, required: 'yes'}]", Error, "required", "boolean"),
             ("/a", "parameters: [{name: q, in: query, schema: {}, style: label}]", Error, "style", "not a style"),
             ("/a", "parameters: [{name: q, in: query, schema: {type: string}, style: simple}]", Warning, "style", "not a style"),
+            ("/a", piped_query, Error, "encoding", "only in the style"),
             ("/a", "parameters: [{name: id, in: path}]", Warning, "parameters/0", "no placeholder"),
             ("/a", "parameters: [{name: Accept, in: header}]", Warning, "parameters/0", "sets that header"),
             ("/a", "parameters: [{name: key, in: query}], security: [{key: []}]", Warning, "parameters/0", "credentials"),

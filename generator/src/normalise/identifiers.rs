@@ -35,6 +35,8 @@ pub(super) struct Identifiers {
     bases: HashMap<usize, String>,
     /// The URI that ends in each segment, unless several do.
     last_segments: HashMap<String, Option<String>>,
+    /// How many schemas have each `$dynamicAnchor`.
+    pub dynamic_anchors: HashMap<String, usize>,
 }
 
 impl Identifiers {
@@ -67,6 +69,9 @@ impl Identifiers {
                 .or_insert_with(|| Some(uri.clone()));
         }
         let base = own.as_deref().unwrap_or(base);
+        if let Some(name) = text("$dynamicAnchor") {
+            *self.dynamic_anchors.entry(name.to_owned()).or_default() += 1;
+        }
         // Before `$anchor`, one was written as the fragment of an `$id`.
         let anchors = [text("$anchor"), text("$dynamicAnchor"), Some(fragment)];
         for anchor in anchors

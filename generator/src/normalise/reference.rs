@@ -100,6 +100,21 @@ impl<'a> Source<'a> {
         found
     }
 
+    /// Whether what a `$dynamicRef` means depends on the way to it, because several schemas have its anchor.
+    pub(super) fn is_overridden(&self, reference: &Node<'_>) -> bool {
+        let (_, name) = (reference.value.as_str())
+            .and_then(|text| text.split_once('#'))
+            .unwrap_or_default();
+        let count = |document| {
+            self.identifiers(document)
+                .dynamic_anchors
+                .get(name)
+                .copied()
+        };
+        let elsewhere = !std::ptr::eq(reference.document, self.main);
+        count(reference.document) > Some(1) || (elsewhere && count(self.main).is_some())
+    }
+
     /// The same as [`Self::follow`], for a reference that is reported elsewhere if it is broken.
     pub fn find<'s>(&'s self, reference: &Node<'s>) -> Option<Node<'s>> {
         let text = reference.value.as_str()?;

@@ -247,6 +247,11 @@ impl<'a> Schema<'a> {
             value.as_array().map_or(&[][..], Vec::as_slice)
         };
         match keyword {
+            "$dynamicRef" if source.is_overridden(&node()) => found.warning(
+                &node().location,
+                "several schemas have this `$dynamicAnchor`, so this falls back to loose JSON",
+                "give each use a schema of its own, with a `$ref`",
+            ),
             "$ref" | "$dynamicRef" => self.target = source.follow(&node(), found),
             // 3.0 ignores what stands beside a reference. The rest only adds to it, but this could contradict it.
             "type" if own.value.get("$ref").is_some() && source.is_3_0() => {}

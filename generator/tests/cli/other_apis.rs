@@ -38,6 +38,24 @@ fn desk(old: &str, new: &str) -> Project {
 }
 
 #[test]
+fn a_document_given_by_name_does_not_replace_the_client_that_the_settings_made() {
+    let project = desk("out = 'out'", "");
+    project.run(&["generate"]).exits(0);
+    let before = project.files("desk-client");
+    for flags in [&[][..], &["--check"], &["--name", "desk-client"]] {
+        let run = project.run(&[&["generate", "api.yaml"], flags].concat());
+        run.refuses(&["generated from nexusgen.toml"]);
+    }
+    assert_eq!(project.files("desk-client"), before);
+    project
+        .run(&["generate", "api.yaml", "--out", "other"])
+        .exits(0);
+
+    project.write("nexusgen.toml", "spec = 'api.yaml'");
+    project.run(&["generate", "api.yaml"]).exits(0);
+}
+
+#[test]
 fn costs_and_diff_speak_of_the_named_buckets() {
     let project = desk("", "");
     let costs = project.run(&["costs", "--json"]).exits(0).json();

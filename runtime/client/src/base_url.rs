@@ -45,6 +45,12 @@ impl BaseUrl {
             == (url.scheme(), url.host_str(), url.port())
     }
 
+    /// Whether it is this `server` of a document, which may be relative.
+    pub(crate) fn is(&self, server: &str) -> bool {
+        let same = |url: Url| self.is_origin_of(&url) && Self(url).prefix() == self.prefix();
+        self.0.join(server).is_ok_and(same)
+    }
+
     pub(crate) fn has_host(&self, host: &str) -> bool {
         (self.0.host_str()).is_some_and(|own| own.eq_ignore_ascii_case(host))
     }

@@ -11,7 +11,7 @@ use crate::{
 
 /// Paces, signs, sends and retries calls. Clones share budgets, keys and connections.
 #[derive(Clone, Debug)]
-pub struct Engine(Arc<dyn Dispatch>);
+pub struct Engine(pub(crate) Arc<dyn Dispatch>);
 
 impl Engine {
     /// An engine for the API that `dispatch` serves.

@@ -24,6 +24,7 @@ use self::auth::{Auth, Source};
 pub use self::signer::Signing;
 use crate::{
     Api, Bucket, Credentials, Error, ErrorKind, Request,
+    base_url::BaseUrl,
     call::Reply,
     departure::Departure,
     http::connections_per_bucket,
@@ -168,6 +169,10 @@ impl Dispatch for General {
             .map(|it| it.expected_wait(request.weight, rank(request)))
             .max())
         .unwrap_or_default()
+    }
+
+    fn base(&self) -> &BaseUrl {
+        self.sender.base()
     }
 
     fn budget(&self, bucket: Bucket) -> Snapshot {

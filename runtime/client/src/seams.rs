@@ -11,7 +11,9 @@ use nexusgen_limit::{Permit, Place, Snapshot};
 use reqwest::{StatusCode, header::HeaderMap};
 use tokio::time::Instant;
 
-use crate::{Bucket, Error, Request, call::Reply, refusal::Refusal, task::Started};
+use crate::{
+    Bucket, Error, Request, base_url::BaseUrl, call::Reply, refusal::Refusal, task::Started,
+};
 
 /// Finds one call its budget, and reads limits from its replies.
 pub trait Pacer: Sync {
@@ -98,6 +100,9 @@ pub trait Dispatch: Debug + Send + Sync + 'static {
 
     /// How long `request` would wait for budget if it were made now.
     fn expected_wait(&self, request: &Request) -> Duration;
+
+    /// Where its calls go.
+    fn base(&self) -> &BaseUrl;
 
     /// The state of one bucket.
     fn budget(&self, bucket: Bucket) -> Snapshot;

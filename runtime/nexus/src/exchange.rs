@@ -12,7 +12,7 @@ use nexusgen_client::{
     call::Reply,
     limit::Ticket,
     reqwest::header::HeaderValue,
-    send::{self, Dispatch, Pool, Sender, Settings, Started},
+    send::{self, BaseUrl, Dispatch, Pool, Sender, Settings, Started},
 };
 
 use crate::{
@@ -242,6 +242,10 @@ impl Dispatch for Trading {
             weight: request.weight,
             payer: payer(self.gateway.keyring.choose(request).unwrap_or_default()),
         })
+    }
+
+    fn base(&self) -> &BaseUrl {
+        self.gateway.sender.base()
     }
 
     fn budget(&self, bucket: Bucket) -> BucketSnapshot {

@@ -1,7 +1,8 @@
 use std::time::Duration;
 
 use nexus_client::types::*;
-use nexus_client::{Client, Credentials, Network, Outcome, Rounding};
+use nexus_client::{Client, Credentials, Network, Rounding, StatusCode};
+use tokio::signal;
 
 const MARKET: &str = "BTC-USDX-PERP";
 
@@ -10,7 +11,7 @@ type Failure = Box<dyn std::error::Error>;
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Failure> {
     let Ok(url) = std::env::var("NEXUS_BASE_URL") else {
-        println!("Start a sandbox with `cargo run --manifest-path sandbox/Cargo.toml`,");
+        println!("Start a sandbox with `cargo run --example sandbox`,");
         println!("paste the lines that it prints into another shell, and `cargo run` there.");
         return Ok(());
     };
@@ -19,7 +20,19 @@ async fn main() -> Result<(), Failure> {
         .base_url(url)
         .credentials(Credentials::from_env()?)
         .build()?;
-    trade(&client, tokio::signal::ctrl_c()).await
+    trade(&client, stop_signal()).await
+}
+
+/// Ctrl-C, or the signal with which a service manager stops a program.
+async fn stop_signal() -> std::io::Result<()> {
+    #[cfg(unix)]
+    let mut terminate = signal::unix::signal(signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut terminate = signal::windows::ctrl_close()?;
+    tokio::select! {
+        result = signal::ctrl_c() => result,
+        _ = terminate.recv() => Ok(()),
+    }
 }
 
 /// Keeps a bid until `stop` or a failure, and leaves nothing resting.
@@ -42,7 +55,9 @@ async fn keep_a_bid(client: &Client) -> Result<(), Failure> {
     let switch = client.dead_mans_switch(Duration::from_secs(10)).await?;
     let mut resting: Option<Order> = None;
     loop {
-        switch.feed();
+        if !switch.feed() {
+            return Err("the switch may have cancelled the bid, or no longer protects it".into());
+        }
         let mark = client.fetch_mark_price(MARKET).await?.mark_price;
         let price = market.round_price(mark * Decimal::new(99, 2), Rounding::Down);
         let (size, rests) = (market.min_order_size, TimeInForce::PostOnly);
@@ -61,7 +76,9 @@ async fn keep_a_bid(client: &Client) -> Result<(), Failure> {
         match placed {
             Ok(order) if order.status == OrderStatus::Open => resting = Some(order),
             Ok(order) => break println!("The bid is {:?}.", order.status),
-            Err(error) if error.outcome() == Outcome::Refused => break println!("{error}"),
+            Err(error) if error.status() == Some(StatusCode::NOT_FOUND) => {
+                break println!("The bid has filled or been cancelled: check your position.");
+            }
             Err(error) => return Err(error.into()),
         }
         println!("Bidding {size} at {price}.");
@@ -86,6 +103,7 @@ mod bot_tests {
             .build()?;
         sandbox.inject("createOrder", Fault::ResetAfter);
 
+        // The bot stops once the sandbox has seen the order a second time.
         let sent_again = sandbox.wait_until(|totals| totals.repeated_client_ids == 1);
         trade(&client, sent_again).await?;
         assert_eq!(sandbox.orders().len(), 1);

@@ -166,3 +166,26 @@ async fn a_weight_sends_no_key_to_nexus() {
         assert_eq!(headers, [Some("k1"), None]);
     }
 }
+
+#[tokio::test]
+async fn a_call_with_its_own_server_never_goes_to_the_documents() {
+    use nexusgen_cases::own_servers::Client;
+    let mock = Mock::start().await;
+    let on = |path| {
+        Client::builder(format!("{}{path}", mock.url))
+            .build()
+            .unwrap()
+    };
+    for path in ["", "/v1", "/v1/"] {
+        let error = on(path).lend().await.unwrap_err().to_string();
+        assert!(
+            error.contains("never sent") && error.ends_with("built on /desk"),
+            "{error}"
+        );
+    }
+    for path in ["/desk", "/proxy"] {
+        mock.reply(204, "", "");
+        on(path).lend().await.unwrap();
+    }
+    assert_eq!(mock.all().len(), 2);
+}

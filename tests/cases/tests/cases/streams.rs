@@ -32,10 +32,9 @@ async fn declared_redirect() {
     let (home, away) = (Mock::start().await, Mock::start().await);
     home.reply(302, &format!("location: {}/copy\r\n", away.url), "");
     away.reply(200, "", "sheet");
-    let defaults = HeaderMap::from_iter([("x-key".parse().unwrap(), "k".parse().unwrap())]);
     let client = declared_redirect::Client::builder(&home.url)
         .credentials(Credentials::bearer("t").unwrap())
-        .http(move |http| http.default_headers(defaults.clone()));
+        .header("x-key", "k");
     assert_eq!(
         client.build().unwrap().fetch_sheet().await.unwrap(),
         "sheet"
@@ -47,4 +46,16 @@ async fn declared_redirect() {
             "{name}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_redirect_neither_takes_the_users_http_settings_elsewhere_nor_goes_round_them() {
+    let (home, away) = (Mock::start().await, Mock::start().await);
+    home.reply(302, &format!("location: {}/copy\r\n", away.url), "");
+    let defaults = HeaderMap::from_iter([("x-key".parse().unwrap(), "k".parse().unwrap())]);
+    let client = declared_redirect::Client::builder(&home.url)
+        .http(move |http| http.default_headers(defaults.clone()));
+    let error = client.build().unwrap().fetch_sheet().await.unwrap_err();
+    assert_eq!(error.status().unwrap(), 302);
+    assert!(away.all().is_empty());
 }

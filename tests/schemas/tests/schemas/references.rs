@@ -65,3 +65,31 @@ fn properties_that_refer_to_themselves_are_an_error() {
         components(&json!({"A": {"properties": {"$ref": "#/components/schemas/A/properties"}}}));
     assert!(said.contains("leads only to other references"), "{said}");
 }
+
+#[test]
+fn a_dynamic_reference_has_a_type_only_if_nothing_can_take_its_place() {
+    let page = json!({
+        "$id": "page",
+        "properties": {"item": {"$dynamicRef": "#item"}},
+        "$defs": {"Item": {"$dynamicAnchor": "item", "properties": {"id": {"type": "string"}}}},
+    });
+    let pear = json!({"$dynamicAnchor": "item", "properties": {"kind": {"type": "string"}}});
+    let pears = json!({"$id": "pears", "$ref": "page", "$defs": {"Pear": pear}});
+    for (schemas, is_loose) in [
+        (json!({"Page": page}), false),
+        (json!({"Page": page, "Pears": pears}), true),
+    ] {
+        let (api, said) = components(&schemas);
+        let (_, page) = api.types.used().find(|(_, it)| it.name == "Page").unwrap();
+        let is_any = page
+            .shape
+            .members()
+            .into_iter()
+            .all(|ty| *ty == nexusgen::ir::types::Type::Any);
+        assert_eq!(
+            (is_any, said.contains("`$dynamicAnchor`")),
+            (is_loose, is_loose),
+            "{said}"
+        );
+    }
+}
