@@ -45,13 +45,12 @@ fn keep_out_of_project(generated: &Generated) -> Result<(), Diagnostics> {
     let Ok(Some(project)) = project() else {
         return Ok(());
     };
-    let (files, (_, folder)) = (&generated.files, project.destination(&generated.api));
-    let is_the_same = || {
-        project
-            .generate()
-            .is_ok_and(|own| own.files.contents == files.contents)
+    let (files, own) = (&generated.files, project.generate().ok());
+    let (folder, is_the_same) = match own {
+        Some(own) => (own.files.folder, own.files.contents == files.contents),
+        None => (project.destination(&generated.api).1, false),
     };
-    if resolve(&folder) != resolve(&files.folder) || is_the_same() {
+    if is_the_same || resolve(&folder) != resolve(&files.folder) {
         return Ok(());
     }
     let message = format!(

@@ -92,7 +92,7 @@ pub(super) fn run(dir: &Path, build_script: bool) -> Result<Verdict, Diagnostics
     );
     let exists = |path: &str| dir.join(path).symlink_metadata().is_ok();
     if !exists(".gitignore") {
-        files.push((".gitignore", "/target\n".to_owned()));
+        files.push((".gitignore", "/target\n/sandbox/target\n".to_owned()));
     }
 
     let mut problems = Diagnostics::default();

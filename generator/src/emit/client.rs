@@ -60,6 +60,21 @@ pub(super) fn emit(api: &Api) -> TokenStream {
     }
 }
 
+/// The argument `base_url` with `path` added, unless it is a server that an operation has to itself.
+fn with_base_path(api: &Api, path: &str) -> TokenStream {
+    let own = BTreeSet::from_iter(api.operations.iter().flat_map(|it| &it.servers));
+    if own.is_empty() {
+        return quote!(rt::call::or_base_path(base_url.into(), #path));
+    }
+    let own = own.into_iter();
+    quote! {
+        match base_url.into() {
+            url if [#(#own),*].contains(&url.as_str()) => url,
+            url => rt::call::or_base_path(url, #path),
+        }
+    }
+}
+
 fn for_base_url(api: &Api) -> (TokenStream, TokenStream) {
     let (servers, schemes) = (&api.servers, super::operation::schemes(&api.schemes));
     let relative = servers
@@ -72,7 +87,7 @@ fn for_base_url(api: &Api) -> (TokenStream, TokenStream) {
                 "\nA URL with no path gets the document's, {}.",
                 code(path)
             )),
-            quote!(rt::call::or_base_path(base_url.into(), #path)),
+            with_base_path(api, path),
         ),
     };
     let (buckets, with_buckets) = buckets(api).unzip();

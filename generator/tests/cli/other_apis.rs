@@ -51,6 +51,11 @@ fn a_document_given_by_name_does_not_replace_the_client_that_the_settings_made()
         .run(&["generate", "api.yaml", "--out", "other"])
         .exits(0);
 
+    project.write("bank.yaml", DESK.replace("Desk", "Bank"));
+    project.run(&["generate", "bank.yaml"]).exits(0);
+    let run = project.run(&["generate", "bank.yaml", "--name", "desk-client"]);
+    run.refuses(&["generated from nexusgen.toml"]);
+
     project.write("nexusgen.toml", "spec = 'api.yaml'");
     project.run(&["generate", "api.yaml"]).exits(0);
 }

@@ -130,7 +130,9 @@ impl Sender {
         let method = (request.operation.method.as_str().parse())
             .map_err(|_| Error::new(ErrorKind::Invalid, "HTTP allows no such method"))?;
         let mut http = reqwest::Request::new(method, self.url(request)?);
-        *http.timeout_mut() = request.timeout.map(|timeout| timeout.min(FOREVER));
+        if let Some(timeout) = request.timeout {
+            *http.timeout_mut() = Some(timeout.min(FOREVER));
+        }
         // Room for credentials and defaults, so that the map never grows.
         let headers = http.headers_mut();
         headers.reserve(request.headers.len() + 8);
@@ -173,6 +175,10 @@ impl Sender {
                     self.max_reply_bytes
                 );
                 return Err(Error::new(ErrorKind::Decode, why).with_outcome(Outcome::Unknown));
+            }
+            // Most replies come in one piece, which needs no copy.
+            if body.is_empty() && reply.content_length() == Some(0) {
+                return Ok(chunk);
             }
             body.extend_from_slice(&chunk);
         }

@@ -210,7 +210,7 @@ impl Budget {
         }
         if let Some(meter) = &mut self.meter {
             meter.lower_to(0, now);
-            let rate = (self.share.as_ref()).map_or(meter.rate(), |share| share.pace().rate());
+            let rate = (self.share.as_ref()).map_or(meter.rate(), |share| share.pace.rate());
             let rate = if same_burst { rate } else { rate / 2 };
             let rate = rate.max(charge).max(meter.rate() / 16).min(meter.rate());
             self.share = Some(Share::new(rate, charge, self.paused_until));
@@ -246,7 +246,7 @@ impl Budget {
             meter.time_to(ahead + u64::from(weight.min(meter.rate())), now)
         };
         let own = (self.meter.as_ref()).map(|meter| time_to(meter, self.holds.held() + queued));
-        let shared = (self.share.as_ref()).map(|share| time_to(share.pace(), queued));
+        let shared = (self.share.as_ref()).map(|share| time_to(&share.pace, queued));
         let needed = self.holds.held() + queued + u64::from(weight);
         own.max(shared)
             .max(
@@ -260,7 +260,7 @@ impl Budget {
 
     pub fn snapshot(&mut self, backlog: Backlog, now: Instant) -> Snapshot {
         self.advance(now);
-        let shared = (self.share.as_ref()).map_or(i64::MAX, |share| share.pace().tokens(now));
+        let shared = (self.share.as_ref()).map_or(i64::MAX, |share| share.pace.tokens(now));
         let available = match self.is_paused(now) {
             true => 0,
             false => self.spare(now).min(shared).max(0) as u32,
@@ -306,7 +306,7 @@ impl Budget {
             && let Some(share) = self.share.take_if(|share| share.is_over(meter.rate(), now))
         {
             // The level has not counted the other spender, so what it saved up meanwhile is not there to burst with.
-            let level = share.pace().tokens(now) + self.holds.held() as i64;
+            let level = share.pace.tokens(now) + self.holds.held() as i64;
             meter.lower_to(level.max(0) as u32, now);
         }
     }
@@ -395,7 +395,7 @@ impl Resource for Budget {
         let charge = self.holds.charge(ask.weight);
         self.admitted += u64::from(charge);
         if let Some(share) = &mut self.share {
-            share.pace_mut().debit(charge, now);
+            share.pace.debit(charge, now);
         }
         let key = (self.holds).reserve(ask.weight, ask.rank, ask.deadline.max(now));
         Ok(Hold {
@@ -412,7 +412,7 @@ impl Resource for Budget {
         if !self.is_paused(now)
             && let Some(share) = &mut self.share
         {
-            share.pace_mut().credit(charge, now);
+            share.pace.credit(charge, now);
         }
     }
 

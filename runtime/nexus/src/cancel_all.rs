@@ -18,7 +18,7 @@ use nexusgen_client::{
 };
 use tokio::{
     sync::{SetOnce, watch},
-    time::{Instant, timeout_at},
+    time::{Instant, sleep, timeout_at},
 };
 
 use self::order::End;
@@ -228,7 +228,11 @@ impl Drop for CancelAll {
         let wake = move || owner.latest.send_modify(|_| ());
         match tokio::runtime::Handle::try_current() {
             Ok(runtime) if self.owner.latest.receiver_count() > 0 => {
-                _ = runtime.spawn(async move { wake() });
+                runtime.spawn(async move {
+                    // So that the cancel-all's caller hears first, before thousands of orders fill the cores.
+                    sleep(Duration::from_millis(1)).await;
+                    wake();
+                });
             }
             _ => wake(),
         }

@@ -33,8 +33,6 @@ const TRIES: u32 = 5;
 const PAUSE: Duration = Duration::from_millis(500);
 /// How often the switch looks whether its socket has heard from the server.
 const LISTEN_EVERY: Duration = Duration::from_millis(100);
-/// How long a switch that has been dropped goes on trying to cancel.
-const LAST_CANCEL: Duration = Duration::from_secs(120);
 
 /// What a switch tells its thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +50,7 @@ struct Protection {
 /// Holds a socket for cancel-on-disconnect while it is fed. Unfed, it closes the socket and cancels all orders.
 ///
 /// It runs on a thread of its own, so it acts even if the strategy blocks its runtime. Dropping it only closes the socket,
-/// unless a panic drops it: then it cancels too.
+/// unless a panic drops it or it is still cancelling: then it sends one last cancel-all.
 #[derive(Debug)]
 #[must_use = "dropping the switch closes its socket"]
 pub struct DeadMansSwitch {
@@ -172,11 +170,20 @@ impl Watcher {
             let next_feed = match select(cancel, pin!(fed.changed())).await {
                 Either::Left(((), next_feed)) => next_feed.await,
                 Either::Right((Ok(()), _)) => Ok(()),
-                Either::Right((Err(_), cancel)) => return drop(timeout(LAST_CANCEL, cancel).await),
+                Either::Right((Err(_), _)) => return self.cancel_once().await,
             };
             if next_feed.is_err() {
                 return;
             }
+        }
+    }
+
+    /// For a switch that has gone. To go on until no order rests would fight a strategy that has started again.
+    async fn cancel_once(&self) {
+        if let Some(operation) = self.exchange.operations().cancel_all
+            && let Err(error) = Call::new(&self.exchange, operation).execute().await
+        {
+            tracing::error!(%error, "the dead man's switch could not cancel");
         }
     }
 

@@ -9,3 +9,8 @@ paths:
       operationId: lend
       servers: [{ url: /desk }]
       responses: { "204": { description: Lent. } }
+  /scans:
+    post:
+      operationId: scan
+      servers: [{ url: "https://scans.example" }]
+      responses: { "204": { description: Scanned. } }

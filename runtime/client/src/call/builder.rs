@@ -134,7 +134,9 @@ impl Call {
     /// Refuses a call that has its `own` servers, if the client is built on another of the `document`'s.
     pub fn only_at(self, own: &[&str], document: &[&str]) -> Self {
         let is_base = |server: &&str| self.engine.0.base().is(server);
-        if document.iter().any(is_base) && !own.iter().any(is_base) {
+        // A server of `/` could be any host.
+        let mut document = document.iter().filter(|server| **server != "/");
+        if document.any(is_base) && !own.iter().any(is_base) {
             let why = format!("the call needs a client built on {}", own.join(" or "));
             return self.refuse("servers", why);
         }

@@ -20,7 +20,7 @@ const RECOVERY: Duration = Duration::from_secs(4);
 /// This client's part of a contested bucket.
 #[derive(Debug)]
 pub(super) struct Share {
-    pace: Meter,
+    pub pace: Meter,
     contested_at: Instant,
     /// The rate at `contested_at`.
     contested_rate: u32,
@@ -34,14 +34,6 @@ impl Share {
             contested_at: from,
             contested_rate: rate,
         }
-    }
-
-    pub fn pace(&self) -> &Meter {
-        &self.pace
-    }
-
-    pub fn pace_mut(&mut self) -> &mut Meter {
-        &mut self.pace
     }
 
     /// Follows a reading that was `shortfall` tokens below what a sole client would have seen.

@@ -189,3 +189,29 @@ async fn a_call_with_its_own_server_never_goes_to_the_documents() {
     }
     assert_eq!(mock.all().len(), 2);
 }
+
+#[tokio::test]
+async fn an_operations_own_server_does_not_get_the_documents_path() {
+    use nexusgen_cases::own_servers::{Client, ops::Scan};
+    use nexusgen_runtime::{BoxFuture, Error, ErrorKind, reqwest, send};
+
+    /// Sends nothing, and fails with the URL.
+    struct Nowhere;
+
+    impl send::Transport for Nowhere {
+        fn send(
+            &self,
+            request: reqwest::Request,
+            _: send::Pool,
+        ) -> BoxFuture<Result<reqwest::Response, Error>> {
+            Box::pin(async move { Err(Error::new(ErrorKind::Transport, request.url())) })
+        }
+    }
+
+    let client = Client::builder(Scan::SERVERS[0]).transport(Nowhere);
+    let error = client.build().unwrap().scan().no_wait().await.unwrap_err();
+    assert!(
+        error.to_string().ends_with(": https://scans.example/scans"),
+        "{error}"
+    );
+}
