@@ -62,6 +62,8 @@ pub(crate) struct General {
 }
 
 impl General {
+    /// Inline, as is `start`, so that a program whose API has a crate of its own does not compile this module.
+    #[inline]
     pub fn new(api: Api, settings: Settings, options: Options) -> Result<Self, Error> {
         let default = connections_per_bucket().min(MAX_IN_FLIGHT);
         let in_flight = InFlight::AtMost(settings.max_in_flight.unwrap_or(default));
@@ -152,6 +154,7 @@ impl General {
 }
 
 impl Dispatch for General {
+    #[inline]
     fn start(self: Arc<Self>, request: Request) -> Started {
         let place = Place::last(rank(&request));
         let default =

@@ -7,7 +7,7 @@
 mod order;
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
@@ -18,7 +18,7 @@ use nexusgen_client::{
 };
 use tokio::{
     sync::{SetOnce, watch},
-    time::{Instant, sleep, timeout_at},
+    time::{Instant, timeout_at},
 };
 
 use self::order::End;
@@ -163,7 +163,7 @@ impl CancelAll {
     /// Once it is answered, fails if an order whose caller has gone may rest all the same.
     pub async fn confirm(&self) -> Result<(), Error> {
         let (deadline, record) = (Instant::now() + CONFIRM_WITHIN, &self.record);
-        let (mut problems, mut seen) = (Vec::new(), BTreeSet::new());
+        let (mut problems, mut seen) = (Vec::new(), HashSet::new());
         // More callers may leave while it waits.
         loop {
             let mut orphans = lock(&self.owner.orphans).orders.clone();
@@ -228,11 +228,7 @@ impl Drop for CancelAll {
         let wake = move || owner.latest.send_modify(|_| ());
         match tokio::runtime::Handle::try_current() {
             Ok(runtime) if self.owner.latest.receiver_count() > 0 => {
-                runtime.spawn(async move {
-                    // So that the cancel-all's caller hears first, before thousands of orders fill the cores.
-                    sleep(Duration::from_millis(1)).await;
-                    wake();
-                });
+                _ = runtime.spawn(async move { wake() });
             }
             _ => wake(),
         }

@@ -11,20 +11,29 @@ use nexusgen_bench::commands::{nexusgen, time};
 
 const RUNS: usize = 3;
 const SDK: &str = r#"nexus-exchange = "=0.13.1""#;
-/// The SDK has no choice of provider: it is built on `ring`.
-const WITH_RING: &str = r#"nexus-client = { path = "nexus-client", default-features = false, features = ["agent", "ring", "ws"] }"#;
 
 fn main() {
     let (scratch, tool) = (tempfile::tempdir().unwrap(), nexusgen());
+    let with = |features| {
+        let client = r#"nexus-client = { path = "nexus-client", default-features = false"#;
+        Some(format!("{client}, features = [{features}] }}"))
+    };
     let bots = [
-        ("nexus-exchange, with `ring`", Some(SDK)),
-        ("nexusgen, with `ring`", Some(WITH_RING)),
-        ("nexusgen, with `aws-lc-rs`, its default", None),
+        (
+            "nexus-exchange, which always has `ring` and agent keys",
+            Some(SDK.to_owned()),
+        ),
+        ("nexusgen, with `ring`", with(r#""ring", "ws""#)),
+        (
+            "nexusgen, with `ring` and agent keys",
+            with(r#""agent", "ring", "ws""#),
+        ),
+        ("nexusgen, by default: `aws-lc-rs` and agent keys", None),
     ];
-    let projects = [0, 1, 2].map(|index| {
+    let projects = [0, 1, 2, 3].map(|index| {
         let project = scratch.path().join(format!("bot{index}"));
         time(Command::new(&tool).arg("init").arg(&project), 0);
-        if let Some(dependency) = bots[index].1 {
+        if let Some(dependency) = &bots[index].1 {
             depend_on(&project, dependency);
         }
         time(cargo(&project).arg("fetch"), 0);
