@@ -97,7 +97,7 @@ impl General {
     /// Sends the request, and then each that a redirect leads to.
     async fn call(
         &self,
-        mut request: Request,
+        mut request: Box<Request>,
         place: Place,
         departure: &Arc<Departure>,
     ) -> Result<Reply, Error> {
@@ -147,7 +147,7 @@ impl General {
             let next = (error.response())
                 .and_then(|reply| redirect::follow(&request, reply, &self.sender, &secrets));
             drop(outgoing);
-            request = next.filter(|_| departure.try_again()).ok_or(error)?;
+            *request = next.filter(|_| departure.try_again()).ok_or(error)?;
             redirects += 1;
         }
     }
@@ -155,7 +155,7 @@ impl General {
 
 impl Dispatch for General {
     #[inline]
-    fn start(self: Arc<Self>, request: Request) -> Started {
+    fn start(self: Arc<Self>, request: Box<Request>) -> Started {
         let place = Place::last(rank(&request));
         let default =
             matches!(request.operation.bucket, Bucket::Named(_)).then_some(WINDOW_MAX_WAIT);

@@ -96,7 +96,7 @@ pub enum Rejection {
 /// One API's calls, from a checked request to its result. It is what an [`Engine`](crate::Engine) runs on.
 pub trait Dispatch: Debug + Send + Sync + 'static {
     /// Checks a request and gives it its place in line.
-    fn start(self: Arc<Self>, request: Request) -> Started;
+    fn start(self: Arc<Self>, request: Box<Request>) -> Started;
 
     /// How long `request` would wait for budget if it were made now.
     fn expected_wait(&self, request: &Request) -> Duration;

@@ -31,11 +31,11 @@ pub struct Started {
 /// Dropping the future drops the call there and then, unless it has a [`Guard`](crate::send::Guard) and is on the wire.
 pub fn run(
     request: Request,
-    start: impl FnOnce(Request) -> Started + Send + 'static,
+    start: impl FnOnce(Box<Request>) -> Started + Send + 'static,
 ) -> BoxFuture<Result<Reply, Error>> {
-    let operation = request.operation;
-    // In a box of its own, which is freed at the first poll, so that a waiting call stays small.
-    let begin: Box<dyn FnOnce() -> _ + Send> = Box::new(move || {
+    // Boxed, so that each future that it passes through stays small.
+    let (operation, request) = (request.operation, Box::new(request));
+    let begin = move || {
         let span = tracing::info_span!(
             "call",
             operation = operation.id,
@@ -47,7 +47,7 @@ pub fn run(
             outcome = Empty,
         );
         first_poll(start(request), span)
-    });
+    };
     Box::pin(async move {
         let mut running = match begin() {
             ControlFlow::Break(result) => return result.map_err(|error| error.during(operation)),

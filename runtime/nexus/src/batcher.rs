@@ -163,7 +163,7 @@ impl Batcher {
     fn request(&self, members: &[Member]) -> Request {
         let first = &members[0].order.request;
         if members.len() == 1 {
-            return first.clone();
+            return Request::clone(first);
         }
         let orders =
             (members.iter()).map(|it| it.order.request.body.as_deref().unwrap_or_default());
@@ -199,7 +199,7 @@ impl Carrier {
         while let Some((first, waiting)) = self.first() {
             let paid = Request {
                 weight: batcher.cheapest(waiting, first.request.weight),
-                ..first.request.clone()
+                ..Request::clone(&first.request)
             };
             let clock = gateway.sender.clock();
             let wait = Departure::new(CARRIER_WAIT, clock, None);

@@ -227,7 +227,7 @@ impl fmt::Debug for Trading {
 }
 
 impl Dispatch for Trading {
-    fn start(self: Arc<Self>, request: Request) -> Started {
+    fn start(self: Arc<Self>, request: Box<Request>) -> Started {
         let ticket = Ticket::next();
         match Route::of(request.operation) {
             Route::CANCEL_ALL => self.start_cancel_all(request, ticket, Confirm::Yes),

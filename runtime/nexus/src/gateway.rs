@@ -95,7 +95,12 @@ impl Gateway {
     }
 
     /// Starts a call that is neither an order nor a cancel-all. `pool` replaces the usual one.
-    pub fn start(self: Arc<Self>, request: Request, ticket: Ticket, pool: Option<Pool>) -> Started {
+    pub fn start(
+        self: Arc<Self>,
+        request: Box<Request>,
+        ticket: Ticket,
+        pool: Option<Pool>,
+    ) -> Started {
         let departure = self.departure(&request, None);
         let kept = departure.clone();
         let work = async move {

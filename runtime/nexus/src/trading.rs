@@ -38,7 +38,7 @@ pub(crate) struct Trading {
 impl Trading {
     pub fn start_cancel_all(
         self: Arc<Self>,
-        request: Request,
+        request: Box<Request>,
         ticket: Ticket,
         confirm: Confirm,
     ) -> Started {
@@ -66,7 +66,7 @@ impl Trading {
         }
     }
 
-    pub fn start_order(self: Arc<Self>, mut request: Request, ticket: Ticket) -> Started {
+    pub fn start_order(self: Arc<Self>, mut request: Box<Request>, ticket: Ticket) -> Started {
         if request.settles {
             identify(&mut request);
         }

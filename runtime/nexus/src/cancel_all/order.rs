@@ -25,7 +25,7 @@ pub(crate) struct WatchedOrder {
     was_written: AtomicBool,
     owner: Arc<CancelAlls>,
     pub subaccount: Option<KeyId>,
-    pub request: Request,
+    pub request: Box<Request>,
     pub ticket: Ticket,
     pub signed: Signed,
     pub(super) end: SetOnce<End>,
@@ -48,7 +48,7 @@ impl WatchedOrder {
     pub fn new(
         owner: &Arc<CancelAlls>,
         subaccount: Option<KeyId>,
-        request: Request,
+        request: Box<Request>,
         ticket: Ticket,
     ) -> Arc<Self> {
         Arc::new_cyclic(|itself| Self {
